@@ -1,0 +1,41 @@
+"""numba compilation with a disk cache that cannot go stale."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _cache_folder(subpackage: str) -> str:
+    """numba watches only a function's own file, so the folder is named for all that it might call."""
+    digest = hashlib.sha256()
+    for path in sorted((Path(__file__).parent / subpackage).rglob("*.py")):
+        if b"@compiled" in (source := path.read_bytes()):
+            digest.update(source)
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("turbostudy"))  # type: ignore[attr-defined]
+    return str(root / f"{subpackage}-{digest.hexdigest()[:16]}")
+
+
+def compiled(function: Function) -> Function:
+    """Compile on first call. Division by zero gives inf or NaN, as in numpy, and the GIL is released.
+
+    Constants that compiled code reads must live in a file that holds compiled code.
+    """
+    dispatcher = numba.njit(error_model="numpy", nogil=True)(function)
+    config: Any = numba.config
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = _cache_folder(function.__module__.split(".")[1])
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        pass  # nowhere to write: each process compiles for itself
+    finally:
+        config.CACHE_DIR = usual
+    return cast(Function, dispatcher)
