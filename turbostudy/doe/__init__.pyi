@@ -1,0 +1,11 @@
+from .design import Design as Design
+from .hypercube import latin_hypercube as latin_hypercube
+from .morris import morris_design as morris_design
+from .morris import morris_effects as morris_effects
+from .morris import morris_indices as morris_indices
+from .orthogonal import orthogonal_array as orthogonal_array
+from .sobol import sobol_indices as sobol_indices
+from .space import Space as Space
+from .variables import Choice as Choice
+from .variables import Continuous as Continuous
+from .variables import Levels as Levels
