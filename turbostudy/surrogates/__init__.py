@@ -1,0 +1,5 @@
+"""Surrogate models as scikit-learn estimators, with their tuning and validation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .auto import AutoSurrogate as AutoSurrogate
+from .base import Surrogate as Surrogate
+from .domain import Domain as Domain
+from .gaussian_process import GaussianProcess as GaussianProcess
+from .posterior import Posterior as Posterior
+from .storage import load_model as load_model
+from .storage import save_model as save_model
+from .support_vector import SupportVector as SupportVector
+from .validation import Scores as Scores
+from .validation import cross_validate as cross_validate

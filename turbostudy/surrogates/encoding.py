@@ -1,0 +1,72 @@
+"""Raw inputs, numbers in any units and choices, as the scaled features that models work on."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from turbostudy.arrays import Floats
+from turbostudy.errors import InputError, hint
+from turbostudy.surrogates.storage import stored
+
+
+def input_columns(x: Any, names: list[str] | None = None) -> list[Any]:
+    """The columns of an array or DataFrame: floats, or a Categorical where they are not numbers."""
+    if not isinstance(x, pd.DataFrame):
+        return list(check_array(x, dtype=float).T)
+    for name in names or ():
+        if name not in x.columns:
+            raise InputError(f"the input '{name}' is missing from the columns given")
+    columns = []
+    for name, column in x.items() if names is None else ((name, x[name]) for name in names):
+        numeric = column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("floating", "integer")
+        values = column.to_numpy(dtype=float) if numeric else pd.Categorical(column)
+        if (~np.isfinite(values) if numeric else values.isna()).any():
+            raise InputError(f"the input '{name}' holds NaN or infinity; drop or fill those rows")
+        columns.append(values)
+    return columns
+
+
+@stored("encoder")
+@dataclass(frozen=True)
+class Encoder:
+    """A number becomes one feature, 0 to 1 over the training data; a choice, one 0-or-1 feature an option."""
+
+    names: list[str] | None
+    low: Floats
+    span: Floats  # 0 for an input that never varied, whose feature is always 0
+    options: list[list[Any] | None]
+
+    @classmethod
+    def fit(cls, x: Any) -> Self:
+        columns = input_columns(x)
+        if not columns or not len(columns[0]):
+            raise InputError("there are no inputs or no rows to fit")
+        named = isinstance(x, pd.DataFrame) and all(isinstance(name, str) for name in x.columns)
+        options = [each.categories.tolist() if isinstance(each, pd.Categorical) else None for each in columns]
+        low, high = np.array(
+            [(0, 1) if isinstance(each, pd.Categorical) else (each.min(), each.max()) for each in columns],
+            float,
+        ).T
+        return cls(list(x.columns) if named else None, low, high - low, options)
+
+    def __call__(self, x: Any) -> Floats:
+        """(rows, features). A DataFrame's columns are found by name, and any others are ignored."""
+        columns = input_columns(x, self.names)
+        if len(columns) != len(self.low):
+            raise InputError(
+                f"X has {len(columns)} features, but Surrogate is expecting {len(self.low)} features as input"
+            )
+        features = []
+        for column, low, span, options in zip(columns, self.low, self.span, self.options, strict=True):
+            if options is None:
+                features.append((np.asarray(column, dtype=float) - low) / (span or np.inf))
+                continue
+            codes = pd.Index(options).get_indexer(column)
+            if (codes < 0).any():
+                unknown = column[np.argmin(codes)]
+                raise InputError(f"the model has not seen the choice '{unknown}'; {hint(unknown, options)}")
+            features.extend(codes == code for code in range(len(options)))
+        return np.array(features, dtype=float).T.copy()

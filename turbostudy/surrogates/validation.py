@@ -1,0 +1,98 @@
+"""Honest scores: every prediction scored here comes from a model that never saw the row or its twins."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from turbostudy import progress
+from turbostudy.arrays import Floats, Ints
+from turbostudy.errors import InputError
+from turbostudy.surrogates.encoding import Encoder, input_columns
+from turbostudy.surrogates.folds import assign_folds, linked_groups
+from turbostudy.surrogates.posterior import Z_95
+
+SKILLED_R2 = 0.3  # below this, a model explains too little to rank variables or designs
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Errors in the response's units; r is Pearson's; coverage is the share inside the 95 % intervals."""
+
+    rmse: float
+    mae: float
+    r: float
+    r2: float
+    coverage: float
+    rows: int
+
+    @classmethod
+    def of(cls, observed: Floats, mean: Floats, std: Floats) -> Self:
+        errors = np.abs(observed - mean)
+        mse = float(np.mean(errors**2))
+        varies = np.ptp(observed) > 0
+        return cls(
+            rmse=mse**0.5,
+            mae=float(errors.mean()),
+            r=float(np.corrcoef(observed, mean)[0, 1]) if varies and np.ptp(mean) > 0 else np.nan,
+            r2=1 - mse / float(observed.var()) if varies else np.nan,
+            coverage=float(np.mean(errors <= Z_95 * std)),
+            rows=len(observed),
+        )
+
+    @property
+    def skilled(self) -> bool:
+        return self.r2 >= SKILLED_R2
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """A prediction for each row, made with its fold left out."""
+
+    observed: Floats
+    mean: Floats
+    std: Floats
+    folds: Ints
+
+    @property
+    def scores(self) -> Scores:
+        return Scores.of(self.observed, self.mean, self.std)
+
+
+def cross_validate(model: Any, x: Any, y: Any, *, groups: Any = None, folds: int = 5, seed: int = 0) -> HeldOut:
+    """Refit `model`, with its scaling and tuning, once a fold. Groups and repeated designs stay together."""
+    frame = pd.DataFrame(dict(enumerate(input_columns(x))))  # every fold then knows every choice
+    if isinstance(x, pd.DataFrame):
+        frame.columns = x.columns
+    observed = np.asarray(y, dtype=float)
+    linked = linked_groups(Encoder.fit(frame)(frame), groups)
+    assigned = assign_folds(linked, folds, seed)
+    if not assigned.any():
+        raise InputError("nothing can be held out: all rows are one design or one group")
+    mean, std = np.empty_like(observed), np.empty_like(observed)
+    with progress.task("Scoring on held-out runs", assigned.max() + 1) as advance:
+        for fold in np.unique(assigned):
+            held = assigned == fold
+            fitted = clone(model).fit(frame[~held], observed[~held], groups=linked[~held])
+            mean[held], std[held] = fitted.predict(frame[held], return_std=True)
+            advance(1)
+    return HeldOut(observed, mean, std, assigned)
+
+
+def choose(candidates: Sequence[HeldOut]) -> tuple[int, HeldOut]:
+    """The candidate with the least held-out error, and the held-out predictions of choosing that way.
+
+    Each fold is predicted by the candidate that did best on the other folds, so that picking a winner
+    does not flatter its score.
+    """
+    first = candidates[0]
+    squared = np.array([(each.mean - each.observed) ** 2 for each in candidates])
+    mean, std = first.mean.copy(), first.std.copy()
+    for fold in np.unique(first.folds):
+        held = first.folds == fold
+        winner = candidates[squared[:, ~held].sum(axis=1).argmin()]
+        mean[held], std[held] = winner.mean[held], winner.std[held]
+    return int(squared.sum(axis=1).argmin()), HeldOut(first.observed, mean, std, first.folds)
