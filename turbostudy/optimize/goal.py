@@ -1,0 +1,127 @@
+"""What is wanted: the one place that decides feasibility, the front and the best run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from turbostudy.arrays import Floats, Ints, Mask
+from turbostudy.errors import InputError
+from turbostudy.expressions import Limit, parse_limits
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Objectives name columns of a table of runs. Methods give positions in that table, not run ids.
+
+    A row that lacks a value the goal needs, as a failed run does, is never feasible.
+    """
+
+    maximize: Sequence[str] = ()
+    minimize: Sequence[str] = ()
+    limits: Sequence[Limit] = ()
+    constants: Mapping[str, Any] = field(default_factory=dict)  # other names in limits: baseline.flow
+
+    def __post_init__(self) -> None:
+        for name in self.objectives:
+            if self.objectives.count(name) > 1:
+                raise InputError(f"'{name}' is an objective twice; list it once, under maximize or minimize")
+
+    @classmethod
+    def parse(cls, maximize: Sequence[str] = (), minimize: Sequence[str] = (), subject_to: Sequence[str] = ()) -> Self:
+        return cls(maximize, minimize, [limit for text in subject_to for limit in parse_limits(text)])
+
+    @property
+    def objectives(self) -> list[str]:
+        return [*self.maximize, *self.minimize]
+
+    @property
+    def names(self) -> list[str]:
+        """Every name that the goal reads."""
+        return list(dict.fromkeys([*self.objectives, *(name for each in self.limits for name in each.quantity.names)]))
+
+    @property
+    def signs(self) -> Floats:
+        """What turns each objective into a cost."""
+        return np.array([-1.0] * len(self.maximize) + [1.0] * len(self.minimize))
+
+    def costs(self, runs: pd.DataFrame) -> Floats:
+        """(runs, objectives), smaller being better."""
+        return runs[self.objectives].to_numpy(dtype=float) * self.signs
+
+    def quantities(self, runs: pd.DataFrame) -> Floats:
+        """(runs, limits): the quantity that each limit bounds."""
+        columns = {name: self.constants[name] if name in self.constants else runs[name] for name in self.names}
+        found = np.empty((len(runs), len(self.limits)))
+        for index, limit in enumerate(self.limits):
+            found[:, index] = limit.quantity(columns)
+        return found
+
+    def shortfalls(self, runs: pd.DataFrame) -> Floats:
+        """(runs, limits): how far each limit is missed, in its own units."""
+        found = self.quantities(runs)
+        for index, limit in enumerate(self.limits):
+            found[:, index] = limit.shortfall(found[:, index])
+        return found
+
+    def feasible(self, runs: pd.DataFrame) -> Mask:
+        return np.isfinite(self.costs(runs)).all(axis=1) & (self.shortfalls(runs) == 0).all(axis=1)
+
+    def front(self, runs: pd.DataFrame) -> Ints:
+        """The feasible runs that no other beats, best first in the first objective."""
+        from turbostudy.optimize.front import non_dominated
+
+        feasible = np.flatnonzero(self.feasible(runs))
+        if not self.objectives:
+            return feasible
+        costs = self.costs(runs)
+        front = feasible[non_dominated(costs[feasible])]
+        return front[np.argsort(costs[front, 0], kind="stable")]
+
+    def recommended(self, runs: pd.DataFrame, baseline: Floats | None = None) -> int | None:
+        """The run of the front nearest its ideal corner, of those no worse than the baseline's costs if any are."""
+        from turbostudy.optimize.front import spans
+
+        front = self.front(runs)
+        if not len(front) or not self.objectives:
+            return None
+        costs = self.costs(runs)[front]
+        distance = np.linalg.norm((costs - costs.min(axis=0)) / spans(costs), axis=1)
+        if baseline is not None and (no_worse := (costs <= baseline).all(axis=1)).any():
+            distance[~no_worse] = np.inf
+        return int(front[distance.argmin()])
+
+    def closest(self, runs: pd.DataFrame) -> int | None:
+        """The run that misses the limits by least, each measured against its worst miss."""
+        shortfalls = self.shortfalls(runs)
+        known = np.flatnonzero(np.isfinite(shortfalls).all(axis=1) & np.isfinite(self.costs(runs)).all(axis=1))
+        if not len(known):
+            return None
+        worst = shortfalls[known].max(axis=0)
+        return int(known[(shortfalls[known] / np.where(worst > 0, worst, 1)).sum(axis=1).argmin()])
+
+    def progress(self, runs: pd.DataFrame) -> list[tuple[int, float]]:
+        """(position, value) at each run that improved on all before it.
+
+        The value is the objective itself if there is one. Otherwise it is the hypervolume as a share of
+        the final one, all against one reference point: a tenth beyond the worst feasible run.
+        """
+        from turbostudy.optimize.front import hypervolume, spans
+
+        feasible = np.flatnonzero(self.feasible(runs))
+        if not len(feasible) or not self.objectives:
+            return []
+        costs = self.costs(runs)[feasible]
+        reference = costs.max(axis=0) + 0.1 * spans(costs)
+        front, steps = costs[:0], []
+        for position, cost in zip(feasible.tolist(), costs, strict=True):
+            if not (front <= cost).all(axis=1).any():
+                front = np.vstack([front[~(cost <= front).all(axis=1)], cost])
+                steps.append((position, cost[0] * self.signs[0] if len(cost) == 1 else hypervolume(front, reference)))
+        return steps if len(self.objectives) == 1 else [(position, value / steps[-1][1]) for position, value in steps]

@@ -1,0 +1,121 @@
+"""Choosing runs by searching the surrogates' front with pymoo."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from turbostudy.arrays import Floats
+from turbostudy.doe.hypercube import hypercube_design
+from turbostudy.doe.space import Space
+from turbostudy.optimize.evolution import evolve
+from turbostudy.optimize.front import hypervolume, spans
+from turbostudy.optimize.goal import Goal
+from turbostudy.optimize.proposer import History
+from turbostudy.surrogates.domain import Domain
+from turbostudy.surrogates.gaussian_process import GaussianProcess
+
+Assess = Callable[[pd.DataFrame], tuple[Floats, Floats]]  # designs to costs and a breach, 0 if feasible
+_POPULATION = 60
+_FEWEST_RUNS = 3
+
+
+class SurrogateProposer:
+    """Fits a Gaussian process to each objective and limit, and picks from their hopeful front."""
+
+    def propose(self, history: History, count: int, rng: np.random.Generator) -> pd.DataFrame:
+        space, goal, runs = history.space, history.goal, history.runs
+        values = np.hstack([goal.costs(runs), goal.quantities(runs)])
+        known = np.isfinite(values).all(axis=1) & history.having("ok")
+        if known.sum() < _FEWEST_RUNS:
+            return hypercube_design(space, count, seed=rng, taken=runs).points
+        designs, objectives = runs[space.names], len(goal.objectives)
+        model = GaussianProcess().fit(designs[known], values[known])
+        finished, failed = ~history.having("pending"), history.having("failed")
+        failure = GaussianProcess().fit(designs[finished], failed[finished]) if failed.any() else None
+        scales = spans(values[known])
+        hope = 2.0 * max(1 - len(runs) / history.budget, 0.1)
+
+        def assess(frame: pd.DataFrame) -> tuple[Floats, Floats]:
+            mean, std = model.predict(frame, return_std=True)
+            breach = np.zeros(len(frame)) if failure is None else np.maximum(failure.predict(frame) - 0.3, 0)
+            for index, limit in enumerate(goal.limits, objectives):
+                breach += limit.shortfall(mean[:, index]) / scales[index]
+            return (mean - hope * std)[:, :objectives], breach
+
+        return _search(space, goal, runs, assess, count, 30, rng)
+
+
+def suggest(
+    space: Space,
+    goal: Goal,
+    runs: pd.DataFrame,
+    models: Mapping[str, Any],
+    count: int,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """Up to `count` distinct designs near `runs` that `models`, by response, expect to be best."""
+    domain = Domain(runs[space.names])
+    scales = np.nanstd(goal.quantities(runs), axis=0) + 1e-300
+
+    def assess(frame: pd.DataFrame) -> tuple[Floats, Floats]:
+        predicted = frame.assign(**{name: models[name].predict(frame) for name in goal.names if name in models})
+        breach = (goal.shortfalls(predicted) / scales).sum(axis=1)
+        return goal.costs(predicted), breach + 100 * np.maximum(domain.remoteness(frame) - 1, 0)
+
+    return _search(space, goal, runs, assess, count, 150, rng)
+
+
+def _search(
+    space: Space,
+    goal: Goal,
+    runs: pd.DataFrame,
+    assess: Assess,
+    count: int,
+    generations: int,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """Evolve from the best runs, then take in turn the new design that adds most hypervolume."""
+    inside = runs[space.holds(runs)]
+    front = inside.iloc[goal.front(inside)]
+    candidates = space.candidates(500, rng, runs)
+    visited = []
+
+    def assess_unit(unit: Floats) -> tuple[Floats, Floats]:
+        visited.append(unit)
+        frame = space.decode(unit)
+        costs, breach = assess(frame)
+        return costs, breach + space.shortfall(frame)
+
+    if space.pool is None:
+        seeds = [
+            space.encode(front)[: _POPULATION // 2],
+            rng.permutation(space.encode(inside))[: _POPULATION // 3],
+        ]
+        start = np.vstack([*seeds, rng.random((_POPULATION, len(space)))])[:_POPULATION]
+        last = evolve(assess_unit, start, generations, rng)
+        evolved = space.decode(np.vstack([last, *visited[:: -max(generations // 15, 1)]]))
+        candidates = pd.concat([evolved, candidates], ignore_index=True)
+        candidates = candidates.iloc[space.fresh(candidates, runs)]
+    if not len(candidates):
+        return candidates
+    costs, breach = assess(candidates)
+    held = goal.costs(front)
+    known = goal.costs(runs)
+    known = np.vstack([known[np.isfinite(known).all(axis=1)], held, costs[:1]])
+    reference = known.max(axis=0) + 0.1 * spans(known)
+    unit = space.encode(candidates)
+    open_ = np.ones(len(candidates), dtype=bool)
+    apart = 0.05 * np.sqrt(len(space))
+    picks: list[int] = []
+    for _ in range(min(count, len(candidates))):
+        options = np.flatnonzero(open_) if open_.any() else np.setdiff1d(np.arange(len(unit)), picks)
+        options = options[breach[options] == breach[options].min()]
+        gains = np.array([hypervolume(np.vstack([held, costs[index]]), reference) for index in options])
+        gains = np.round(gains / np.prod(spans(known)), 12)
+        pick = int(options[np.lexsort(((costs[options] / spans(known)).sum(axis=1), -gains))[0]])
+        picks.append(pick)
+        held = np.vstack([held, costs[pick]])
+        open_ &= np.linalg.norm(unit - unit[pick], axis=1) > apart
+    return candidates.iloc[picks].reset_index(drop=True)
