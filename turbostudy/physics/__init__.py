@@ -1,0 +1,1 @@
+"""Turbomachinery models that answer in milliseconds."""

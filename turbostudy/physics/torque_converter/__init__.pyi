@@ -1,0 +1,10 @@
+from .blade import Blade as Blade
+from .blade import Profile as Profile
+from .calibration import MeasuredCurve as MeasuredCurve
+from .calibration import calibrate as calibrate
+from .conic import Conic as Conic
+from .converter import Converter as Converter
+from .mean_path import Circuit as Circuit
+from .mean_path import Row as Row
+from .torus import Meridian as Meridian
+from .torus import Torus as Torus
