@@ -1,0 +1,75 @@
+"""Carrying a journal over to a study that may have been edited since it last ran."""
+
+from typing import Any
+
+from turbostudy.errors import InputError
+from turbostudy.studies.journal import Journal, Record
+from turbostudy.studies.setup import Setup
+
+
+def study_record(setup: Setup) -> Record:
+    study = setup.study
+    return {
+        "type": "study",
+        "text": study.text,
+        "budget": study.optimize.budget if study.optimize else None,
+        "units": {variable.name: variable.unit for variable in setup.space},
+        "text_variables": [name for name, each in study.variables.items() if isinstance((each.choices or [0])[0], str)],
+        "points": study.points,
+        "kind": study.evaluator.kind,
+        "constants": study.evaluator.constants,
+        "evaluator": dict(setup.evaluator.identity),
+    }
+
+
+def carry_over(
+    setup: Setup, journal: Journal, *, same_evaluator: bool = False, retry_failed: bool = False
+) -> list[Record]:
+    """The records that bring the journal up to date. Refuses an edit that changes what old runs mean."""
+    old, new = journal.study, study_record(setup)
+    records = [] if old == new else [new]
+    if old is None:
+        return records
+    started = [run for run in journal.runs.values() if run.outcomes]
+    if not any(outcome.status == "ok" for run in started for outcome in run.outcomes.values()):
+        if old != new:  # there is no result to contradict, and the edit is likely the cure
+            return [{"type": "withdraw", "runs": list(journal.runs)}, new]
+    else:
+        advice = f"so the {len(started)} runs in {journal.folder} would mean something else. Undo the edit"
+        if reason := _changed_meaning(old, new):
+            raise InputError(f"{reason}, {advice}, or start afresh with another --out")
+        try:
+            again = [] if same_evaluator else setup.evaluator.reconcile(old["evaluator"], started)
+        except InputError as change:
+            raise InputError(
+                f"evaluator: {change}, {advice}, start afresh with another --out or, if results are not "
+                "affected, pass --same-evaluator"
+            ) from None
+        records += [{"type": "reopen", "runs": again, "all": True}] if again else []
+    if retry_failed and (failed := journal.having("failed")):
+        records.append({"type": "reopen", "runs": [run.id for run in failed], "all": False})
+    return records
+
+
+def _changed_meaning(old: Record, new: Record) -> str | None:
+    if old["kind"] != new["kind"]:
+        return f"the evaluator was '{old['kind']}' and is now '{new['kind']}'"
+    for name in old["units"] | new["units"]:
+        before, now = old["units"].get(name), new["units"].get(name)
+        if before is None or now is None:
+            return f"the variable '{name}' was {'added' if before is None else 'removed'}"
+        if before and now and before != now:
+            return f"the unit of '{name}' was '{before}' and is now '{now}'"
+        if (name in old["text_variables"]) != (name in new["text_variables"]):
+            return f"the variable '{name}' has changed between text and numbers"
+    if bool(old["points"]) != bool(new["points"]):
+        return "operating points were added or removed altogether"
+    pairs: list[tuple[str, Any, Any]] = [("evaluator.constants", old["constants"], new["constants"])]
+    pairs += [
+        (f"points.{name}", old["points"][name], now) for name, now in new["points"].items() if name in old["points"]
+    ]
+    for place, before, now in pairs:
+        for key in before | now:
+            if before.get(key) != now.get(key):
+                return f"{place}.{key} was {before.get(key, 'not set')} and is now {now.get(key, 'not set')}"
+    return None

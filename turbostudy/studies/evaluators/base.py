@@ -1,0 +1,76 @@
+"""What every evaluator offers a study."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from turbostudy.doe.variables import Variable
+from turbostudy.errors import InputError
+from turbostudy.pictures import Picture
+from turbostudy.settings import Section
+from turbostudy.studies.journal import Run
+from turbostudy.studies.outcome import Outcome, Point, Task
+from turbostudy.studies.sections.responses import ResponseSection
+from turbostudy.studies.sections.variables import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an evaluator is told about its study, so that it can refuse before any run."""
+
+    folder: Path  # that the study's paths are relative to
+    variables: Sequence[Variable]
+    columns: Mapping[str, str]  # each variable's header in tables
+    inputs: Sequence[str]  # all that a task will hold: variables, constants and operating-point settings
+    responses: Mapping[str, ResponseSection]  # those declared and not derived
+    wanted: Sequence[str]  # names that the goal and the derived responses read
+
+
+class Evaluator:
+    """A point to a typed outcome. A subclass supplies `_compute`, and whichever attributes apply."""
+
+    description = ""  # where the numbers come from, for the report
+    responses: Mapping[str, str] | None = None  # name to unit, if known before a run
+    input_units: Mapping[str, str] = {}
+    defaults: Mapping[str, Any] = {}  # the inputs of its reference design, in the study's units
+    pool: pd.DataFrame | None = None  # the only designs that it can evaluate, if so
+    files: Sequence[Path] = ()  # that it reads, and results must not overwrite
+    identity: Mapping[str, Any] = {}  # what old runs depend on, by a phrase for it
+
+    def _compute(self, inputs: Point) -> Any:
+        """A dict of numbers. Any exception is a failed run."""
+        raise NotImplementedError
+
+    def evaluate(self, task: Task) -> Outcome:
+        start = time.perf_counter()
+        try:
+            return Outcome.of(self._compute(task.inputs), time.perf_counter() - start)
+        except (Exception, SystemExit) as error:
+            return Outcome.of_error(error, time.perf_counter() - start)
+
+    def reconcile(self, identity: Mapping[str, Any], runs: Sequence[Run]) -> list[int]:
+        """Given the identity that finished `runs` had, refuse a change, or name runs to evaluate again."""
+        for phrase in {**identity, **self.identity}:
+            if identity.get(phrase) != self.identity.get(phrase):
+                raise InputError(f"{phrase} has changed")
+        return []
+
+    def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
+        """Drawings of these designs, by their names in the report. Never a paid run."""
+        return []
+
+
+class EvaluatorSection(Section):
+    constants: dict[str, Value] = Field(default_factory=dict)
+
+    def build(self, context: Context) -> Evaluator:
+        raise NotImplementedError

@@ -1,0 +1,122 @@
+"""A user's Python function: keyword arguments in, a dict of numbers out."""
+
+import inspect
+import sys
+import traceback
+import types
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import field_serializer, field_validator
+
+from turbostudy.errors import InputError, hint
+from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
+from turbostudy.studies.evaluators.python_source import digest, function_tree, local_modules, returned_names
+from turbostudy.studies.outcome import Point
+
+
+class PythonEvaluator(Evaluator):
+    def __init__(self, function: str | Callable[..., Any], context: Context) -> None:
+        self._source: tuple[Path, str] | None = None
+        if isinstance(function, str):
+            file, _, name = function.rpartition(":")
+            self._source = path, _ = (context.folder / file).resolve(), name
+            modules = local_modules(path)
+            self._function = _load(path, name, list(modules))
+            self.identity = {"the function's name": name, "the code": sorted(map(digest, modules.values()))}
+            self.description = f"Results come from the Python function {function}."
+        else:
+            self._function = function
+            tree = function_tree(getattr(function, "func", function))
+            self.identity = {
+                "the code": [digest(tree)] if tree else None,
+                "a value that it reads": _captured(function),
+            }
+            self.description = f"Results come from the Python function {_name(function)}."
+        _check_arguments(self._function, context.inputs)
+        names = returned_names(self._function)
+        self.responses = None if names is None else dict.fromkeys(names, "")
+
+    def _compute(self, inputs: Point) -> Any:
+        return self._function(**inputs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process loads the file for itself."""
+        return vars(self) | ({"_function": None} if self._source else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._source:
+            self._function = _load(*self._source, [])
+
+
+class PythonSection(EvaluatorSection):
+    kind: Literal["python"]
+    function: Any
+
+    @field_validator("function")
+    @classmethod
+    def _names_a_function(cls, function: Any) -> Any:
+        if not callable(function) and not (isinstance(function, str) and ".py:" in function):
+            raise ValueError(f'{function!r} must name a file and a function in it, as in "model.py:evaluate"')
+        return function
+
+    @field_serializer("function")
+    def _as_text(self, function: Any) -> str:
+        return function if isinstance(function, str) else _name(function)
+
+    def build(self, context: Context) -> Evaluator:
+        return PythonEvaluator(self.function, context)
+
+
+def _name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def _captured(function: Any) -> dict[str, str]:
+    """The plain values that a function given in code takes from a partial or a closure."""
+    found = dict(getattr(function, "keywords", {})) | dict(enumerate(getattr(function, "args", ())))
+    if inspect.isfunction(function):
+        found.update(inspect.getclosurevars(function).nonlocals.items())
+    return {str(name): repr(value) for name, value in found.items() if isinstance(value, float)}
+
+
+def _load(path: Path, name: str, helpers: Sequence[Path]) -> Callable[..., Any]:
+    """Run the file afresh, as `import` would from its own folder."""
+    if not path.is_file():
+        raise InputError(f"function: there is no file {path}; paths are relative to the study file")
+    if str(path.parent) in sys.path:
+        sys.path.remove(str(path.parent))
+    sys.path.insert(0, str(path.parent))
+    for helper in helpers:  # an earlier study in this process may have loaded another of that name
+        if helper.stem not in sys.stdlib_module_names and helper.parent == path.parent:
+            sys.modules.pop(helper.stem, None)
+    module = sys.modules[f"_study_{path.stem}"] = types.ModuleType(f"_study_{path.stem}")
+    module.__file__ = str(path)
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        place = f"{path.name}, line {lines[-1]}" if lines else path.name
+        raise InputError(f"function: {place} cannot be loaded: {type(error).__name__}: {error}") from None
+    functions = {key: value for key, value in vars(module).items() if callable(value)}
+    if name not in functions:
+        raise InputError(f"function: {path.name} has no function '{name}'; {hint(name, functions)}")
+    return functions[name]
+
+
+def _check_arguments(function: Callable[..., Any], inputs: Sequence[str]) -> None:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return
+    named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    accepted = [each.name for each in named]
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        for name in inputs:
+            if name not in accepted:
+                raise InputError(f"{_name(function)}() has no argument '{name}'; {hint(name, accepted)}")
+    for each in named:
+        if each.default is each.empty and each.name not in inputs:
+            raise InputError(f"{_name(function)}() needs '{each.name}'; add it to [variables] or [evaluator.constants]")

@@ -1,0 +1,124 @@
+"""A results folder: what is written there, and reading it back."""
+
+import dataclasses
+import json
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from turbostudy import surrogates
+from turbostudy.errors import InputError
+from turbostudy.files import make_folder, read_text, write_text
+from turbostudy.tables import write_table
+
+FORMAT_VERSION = 1
+FILE_NAMES = (
+    "runs.csv",
+    "front.csv",
+    "next.csv",
+    "summary.json",
+    "details.json",
+    "models.npz",
+    "report.html",
+)
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON-ready data, with null for NaN and infinity."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, pd.DataFrame):
+        return {name: plain(column) for name, column in value.items()}
+    if isinstance(value, np.ndarray | np.generic | pd.Series):
+        return plain(value.tolist())
+    if dataclasses.is_dataclass(value):
+        return plain({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def protect(folder: Path, inputs: list[Path]) -> None:
+    """Refuse a results folder where a result would take the place of an input."""
+    for path in inputs:
+        if any((folder / name).exists() and (folder / name).samefile(path) for name in FILE_NAMES):
+            raise InputError(f"{path}: the results would overwrite it; choose another --out")
+
+
+class Result:
+    """The stored results of a study or an analysis."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.summary: dict[str, Any] = self._read("summary.json")
+
+    @classmethod
+    def store(
+        cls,
+        folder: Path,
+        runs: pd.DataFrame,
+        summary: dict[str, Any],
+        details: dict[str, Any],
+        models: dict[str, Any],
+    ) -> "Result":
+        """`summary` holds the findings, and `details` what only figures need."""
+        make_folder(folder)
+        write_table(folder / "runs.csv", runs)
+        front = summary.get("optimization", {}).get("front", [])
+        write_table(folder / "front.csv", runs.set_index("run", drop=False).loc[front])
+        if summary.get("suggestions"):
+            write_table(folder / "next.csv", pd.DataFrame(summary["suggestions"]))
+        else:
+            (folder / "next.csv").unlink(missing_ok=True)
+        surrogates.save_model(models, folder / "models.npz")
+        version = {"version": FORMAT_VERSION}
+        write_text(folder / "details.json", json.dumps(plain(version | details | {"runs": runs})))
+        write_text(folder / "summary.json", json.dumps(plain(version | summary), indent=2))
+        return cls(folder)
+
+    def _read(self, name: str) -> dict[str, Any]:
+        try:
+            content = json.loads(read_text(self.folder / name))
+            version = content["version"]
+        except (json.JSONDecodeError, KeyError, TypeError):
+            raise InputError(f"{self.folder / name}: is damaged; delete it and run again to rebuild it") from None
+        if version > FORMAT_VERSION:
+            raise InputError(f"{self.folder / name}: was written by a newer turbostudy; upgrade to open it")
+        return content
+
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        return self._read("details.json")
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """run, status, cause, the variables and the responses."""
+        return pd.DataFrame(self.details["runs"]).astype(dict.fromkeys(self.summary["responses"], float))
+
+    @property
+    def front(self) -> pd.DataFrame:
+        """The feasible runs that no other beats; the best run if there is one objective."""
+        front = self.summary.get("optimization", {}).get("front", [])
+        return self.runs.set_index("run", drop=False).loc[front].reset_index(drop=True)
+
+    @property
+    def suggestions(self) -> pd.DataFrame:
+        """Designs to run next, with predicted responses."""
+        return pd.DataFrame(self.summary.get("suggestions", []))
+
+    @cached_property
+    def models(self) -> dict[str, Any]:
+        """The fitted surrogate of each response."""
+        return surrogates.load_model(self.folder / "models.npz")
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+    def __repr__(self) -> str:
+        return f"Result({str(self.folder)!r})"

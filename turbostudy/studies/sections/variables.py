@@ -1,0 +1,49 @@
+"""The study file's `[variables]`."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from turbostudy.doe.variables import Choice, Continuous, Levels, Variable
+from turbostudy.settings import Number, Section
+
+
+def _plain_value(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value
+    if not isinstance(value, bool | int | float | str) or value != value or value in (float("inf"), -float("inf")):
+        raise ValueError(f"{value!r} is not allowed; give a number, a text in quotes, true or false")
+    return value
+
+
+Value = Annotated[Any, BeforeValidator(_plain_value)]
+
+
+class VariableSection(Section):
+    low: Number | None = None
+    high: Number | None = None
+    step: Number | None = None
+    levels: list[Number] | None = None
+    choices: list[Value] | None = None
+    unit: str = ""
+    column: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        given = [key for key in ("low", "high", "step", "levels", "choices") if getattr(self, key) is not None]
+        if given not in (["low", "high"], ["low", "high", "step"], ["levels"], ["choices"]):
+            raise ValueError(
+                f"has {' and '.join(given) or 'no range'}; give low and high (and a step, if any), "
+                "or levels, or choices"
+            )
+        self.build("")
+        return self
+
+    def build(self, name: str, default_unit: str = "") -> Variable:
+        unit = self.unit or default_unit
+        if self.low is None or self.high is None:
+            return (
+                Choice(name, self.choices, unit) if self.choices is not None else Levels(name, self.levels or [], unit)
+            )
+        if self.step is None:
+            return Continuous(name, self.low, self.high, unit)
+        return Levels.stepped(name, self.low, self.high, self.step, unit)

@@ -1,0 +1,168 @@
+"""A study checked and made ready: its space, goal, responses and evaluator."""
+
+from __future__ import annotations
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from turbostudy.doe.space import Space
+from turbostudy.doe.variables import Choice
+from turbostudy.errors import InputError, hint, located
+from turbostudy.expressions import parse_limits
+from turbostudy.optimize.goal import Goal
+from turbostudy.studies.evaluators.base import Context
+from turbostudy.studies.outcome import RESERVED, Point, Task
+from turbostudy.studies.responses import BASELINE, Responses
+from turbostudy.studies.study import Study
+
+
+class Setup:
+    """Making one checks all that can be checked without a run."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        with self.blame():
+            self._prepare()
+
+    def blame(self) -> AbstractContextManager[None]:
+        """Name the study file in any InputError raised inside."""
+        return located(self.study.file or "study")
+
+    def _prepare(self) -> None:
+        study, optimize = self.study, self.study.optimize
+        maximize, minimize = (optimize.maximize, optimize.minimize) if optimize else ([], [])
+        with located("optimize.subject_to"):
+            limits = [limit for text in (optimize.subject_to if optimize else []) for limit in parse_limits(text)]
+        with located("optimize"):
+            self.goal = Goal(
+                maximize,
+                minimize,
+                [each for each in limits if set(each.quantity.names) - study.variables.keys()],
+            )
+        self.responses = Responses(study.responses, self.goal.objectives, list(study.points))
+        with located("evaluator"):
+            self.evaluator = study.evaluator.build(self._context())
+        units = self.evaluator.input_units
+        self.space = Space(
+            [section.build(name, units.get(name, "")) for name, section in study.variables.items()],
+            [each for each in limits if each not in self.goal.limits],
+            self.evaluator.pool,
+        )
+        with located("baseline"):
+            self.baseline = None if study.baseline is None else self._baseline(study.baseline)
+        for name in self.names_read:
+            if name.startswith(BASELINE) and self.baseline is None:
+                raise InputError(f"'{name}' needs a baseline; add a [baseline] table")
+        if self.evaluator.responses is not None:
+            self.check_responses(self.evaluator.responses)
+        with located("surrogate.model"):
+            for model in study.surrogate.model if "model" in study.surrogate.model_fields_set else ():
+                model.build()
+
+    @property
+    def names_read(self) -> list[str]:
+        formulas = self.responses.derived.values()
+        return list(dict.fromkeys([*self.goal.names, *(name for formula in formulas for name in formula.names)]))
+
+    @property
+    def needed(self) -> list[str]:
+        """The evaluator's columns that the goal and the derived responses read."""
+        names = dict.fromkeys(name.removeprefix(BASELINE) for name in self.names_read)
+        return [name for name in names if name not in self.study.variables and name not in self.responses.derived]
+
+    def _context(self) -> Context:
+        study = self.study
+        settings = [list(point) for point in study.points.values()]
+        for name, keys in zip(study.points, settings, strict=True):
+            if set(keys) != set(settings[0]):
+                raise InputError(
+                    f"operating point '{name}' must have the same keys as the first: {', '.join(settings[0])}"
+                )
+        inputs = [*study.variables, *study.evaluator.constants, *(settings[0] if settings else [])]
+        for name, count in Counter([*inputs, *study.responses]).items():
+            if count > 1:
+                raise InputError(
+                    f"'{name}' is more than one of a variable, constant, point setting and response; keep one"
+                )
+        return Context(
+            folder=study.file.parent if study.file else Path(),
+            variables=[section.build(name) for name, section in study.variables.items()],
+            columns={name: section.column or name for name, section in study.variables.items()},
+            inputs=inputs,
+            responses=self.responses.measured,
+            wanted=self.needed,
+        )
+
+    def _baseline(self, given: Point) -> dict[str, Any]:
+        """The baseline design. It may lie outside the ranges; what it leaves out comes from the evaluator."""
+        for name in given:
+            if name not in self.space.names:
+                raise InputError(f"unknown variable '{name}'; {hint(name, self.space.names)}")
+        values, design = {**self.evaluator.defaults, **given}, {}
+        for variable in self.space:
+            if (value := values.get(variable.name)) is None:
+                raise InputError(f"has no value of '{variable.name}'; add it")
+            if isinstance(variable, Choice):
+                if value not in variable.values:
+                    raise InputError(f"{variable.name} = {value!r} is not a choice; {hint(value, variable.values)}")
+            elif isinstance(value, str | bool):
+                raise InputError(f"{variable.name} = {value!r} must be a number")
+            else:
+                value = int(value) if isinstance(variable.low, int) and value % 1 == 0 else float(value)
+            design[variable.name] = value
+        return design
+
+    def kept(self, returned: Iterable[str]) -> list[str]:
+        """The returned names that become responses: not echoes of a variable, nor reserved."""
+        return [name for name in returned if name not in RESERVED and name not in self.study.variables]
+
+    def check_responses(self, returned: Iterable[str]) -> None:
+        """Check each name that the study uses against what the evaluator returns."""
+        returned = self.kept(returned)
+        self.responses.check_returned(returned)
+        columns = [*self.responses.columns(returned), *self.responses.derived]
+        known = [*columns, *self.space.names]
+        for name in self.names_read:
+            if (own := name.removeprefix(BASELINE)) not in known:
+                place = "optimize" if name in self.goal.names else "responses"
+                raise InputError(f"{place}: '{own}' is not a response or a variable; {hint(own, known)}")
+        for name in self.study.surrogate.responses or ():
+            if name not in columns:
+                raise InputError(f"surrogate.responses: '{name}' is not a response; {hint(name, columns)}")
+        self._try_formulas(columns)
+
+    def _try_formulas(self, columns: list[str]) -> None:
+        sample: dict[str, Any] = dict.fromkeys(columns, 1.0)
+        for variable in self.space:
+            sample[variable.name] = variable.values[0] if isinstance(variable, Choice) else 1.0
+        sample |= {BASELINE + name: value for name, value in sample.items()}
+        for name in self.goal.objectives:
+            if isinstance(sample[name], str):
+                raise InputError(f"optimize: '{name}' is a choice, so it cannot be an objective")
+        for formula in [*self.responses.derived.values(), *(each.quantity for each in self.goal.limits)]:
+            if np.asarray(formula(sample)).dtype.kind not in "fib":
+                raise InputError(f"'{formula.text}' gives text; it must give a number")
+
+    def unit_of(self, column: str) -> str:
+        name = self.responses.own_name(column)
+        declared = self.study.responses.get(name)
+        return (declared.unit if declared else "") or (self.evaluator.responses or {}).get(name, "")
+
+    def task(self, run: int, point: str, design: Point) -> Task:
+        return Task(run, point, {**design, **self.study.evaluator.constants, **self.study.points.get(point, {})})
+
+    def rng(self, purpose: str, index: int = 0) -> np.random.Generator:
+        """A generator that depends on the seed and its use alone, never on what was drawn before."""
+        return np.random.default_rng([self.study.seed, zlib.crc32(purpose.encode()), index])
+
+    @property
+    def budget(self) -> int | None:
+        """The budget if stated; else a usual one for so many variables."""
+        optimize = self.study.optimize
+        return None if optimize is None else optimize.budget or max(40, 10 * len(self.space))

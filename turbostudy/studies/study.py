@@ -1,0 +1,89 @@
+"""The study as the user states it, in a file or in code."""
+
+import keyword
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, PrivateAttr, ValidationError, field_validator
+
+from turbostudy.errors import InputError, located
+from turbostudy.files import read_text
+from turbostudy.settings import Section, explain, read_toml
+from turbostudy.studies.evaluators import EvaluatorKind
+from turbostudy.studies.outcome import RESERVED
+from turbostudy.studies.sections.design import DesignKind, LatinHypercube
+from turbostudy.studies.sections.optimize import OptimizeSection
+from turbostudy.studies.sections.responses import ResponseSection
+from turbostudy.studies.sections.sensitivity import SensitivitySection
+from turbostudy.studies.sections.surrogate import SurrogateSection
+from turbostudy.studies.sections.variables import Value, VariableSection
+
+MAX_VARIABLES = 200
+
+
+class Study(Section):
+    """Takes a study file's tables as dicts. `evaluator` may also be the function itself."""
+
+    title: str = ""
+    seed: Annotated[int, Field(ge=0)] = 0
+    variables: dict[str, VariableSection]
+    evaluator: EvaluatorKind
+    responses: dict[str, ResponseSection] = Field(default_factory=dict)
+    points: dict[str, dict[str, Value]] = Field(default_factory=dict)
+    baseline: dict[str, Value] | None = None
+    design: DesignKind = Field(default_factory=LatinHypercube)
+    validation: DesignKind | None = None
+    surrogate: SurrogateSection = Field(default_factory=SurrogateSection)
+    sensitivity: SensitivitySection = Field(default_factory=SensitivitySection)
+    optimize: OptimizeSection | None = None
+
+    _file: Path | None = PrivateAttr(None)
+    _text: str = PrivateAttr("")
+
+    def __init__(self, /, **tables: Any) -> None:
+        try:
+            super().__init__(**tables)
+        except ValidationError as error:
+            raise explain(error, tables) from None
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> Self:
+        tables = read_toml(Path(path))
+        with located(path):
+            study = cls(**tables)
+        study._file, study._text = Path(path), read_text(Path(path))
+        return study
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    @property
+    def text(self) -> str:
+        """The study as it was written, or as JSON if it was built in code."""
+        return self._text or self.model_dump_json(indent=2, exclude_unset=True)
+
+    @field_validator("evaluator", mode="before")
+    @classmethod
+    def _from_function(cls, given: Any) -> Any:
+        return {"kind": "python", "function": given} if callable(given) else given
+
+    @field_validator("variables")
+    @classmethod
+    def _has_variables(cls, variables: dict[str, Any]) -> dict[str, Any]:
+        if not 0 < len(variables) <= MAX_VARIABLES:
+            raise InputError(f"has {len(variables)} variables; give from 1 to {MAX_VARIABLES}")
+        return variables
+
+    @field_validator("variables", "responses", "points")
+    @classmethod
+    def _names_are_identifiers(cls, table: dict[str, Any]) -> dict[str, Any]:
+        for name in table:
+            if name in (*RESERVED, "baseline", "pi") or keyword.iskeyword(name):
+                raise InputError(f"the name '{name}' is reserved; choose another")
+            if not name.isidentifier():
+                raise InputError(
+                    f"'{name}' is not a valid name; use letters, digits and _, and give a table's header "
+                    f'as column = "{name}"'
+                )
+        return table

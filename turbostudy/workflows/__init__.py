@@ -1,0 +1,1 @@
+"""What each command does: the only place that joins studies to reports."""

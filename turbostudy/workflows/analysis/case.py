@@ -1,0 +1,58 @@
+"""What analysis is given, whether it comes from a study or a bare table, and what it hands on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from turbostudy.doe.design import Design
+from turbostudy.doe.space import Space
+from turbostudy.optimize.goal import Goal
+from turbostudy.pictures import Picture
+from turbostudy.studies.outcome import Point
+from turbostudy.studies.sections.sensitivity import SensitivitySection
+from turbostudy.studies.sections.surrogate import SurrogateSection
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Case:
+    title: str
+    source: str  # a sentence on where the numbers come from
+    space: Space
+    goal: Goal
+    runs: pd.DataFrame  # run, status, cause, the variables, the responses
+    responses: Mapping[str, str]  # name to unit
+    stages: Sequence[str]  # a run: baseline, design, validation, optimize or table
+    provenance: Mapping[str, Any]
+    seed: int = 0
+    surrogate: SurrogateSection = field(default_factory=SurrogateSection)
+    sensitivity: SensitivitySection = field(default_factory=SensitivitySection)
+    baseline: int | None = None  # its position in `runs`
+    design: Design | None = None
+    groups: pd.Series | None = None  # held out whole
+    suggest: int = 0
+    notes: Sequence[str] = ()
+    draw: Callable[[Mapping[str, Point]], list[Picture]] | None = None
+
+    @property
+    def modelled(self) -> list[str]:
+        return list(self.responses if self.surrogate.responses is None else self.surrogate.responses)
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+
+@dataclass
+class Findings:
+    summary: dict[str, Any]
+    details: dict[str, Any]
+    models: dict[str, Any] = field(default_factory=dict)
+
+    def distrust(self, response: str) -> str | None:
+        """Why nothing should be read from a response's model, or None if it has earned trust."""
+        found = self.summary["surrogates"].get(response, {"withheld": "it has no model"})
+        if found.get("skilled"):
+            return None
+        return found.get("withheld") or f"its model has no skill on held-out runs (R² = {found['r2']:.2f})"
