@@ -240,7 +240,8 @@ def _workbook_rows(path: Path) -> Iterable[Row]:
         )
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
-    return [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(sheet, 1)]
+    cells_by_row = sheet.to_python(skip_empty_area=False)
+    return [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(cells_by_row, 1)]
 
 
 def _cell_text(cell: object) -> str:
