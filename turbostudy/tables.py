@@ -233,11 +233,7 @@ def _workbook_rows(path: Path) -> Iterable[Row]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = (
-            CalamineWorkbook.from_path(path, load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python(skip_empty_area=False)
-        )
+        sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
     cells_by_row = sheet.to_python(skip_empty_area=False)

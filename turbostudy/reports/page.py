@@ -1,12 +1,14 @@
 """The report as one offline file. A new section is a file in `sections` and a place in `_SECTIONS`."""
 
 from itertools import groupby
+from pathlib import Path
 
 import jinja2
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from turbostudy.files import write_text
+from turbostudy.reports.blocks import Block, Section
 from turbostudy.reports.sections import answer, front, physics, provenance, runs, sensitivity, surrogates
 from turbostudy.reports.wording import number
 from turbostudy.studies.results import Result, plain
@@ -15,14 +17,19 @@ _SECTIONS = (answer, front, physics, sensitivity, surrogates, runs, provenance)
 
 
 def write_report(result: Result) -> None:
+    write_page(result.report, result.summary["title"], [module.build(result) for module in _SECTIONS])
+
+
+def write_page(path: Path, title: str, sections: list[Section]) -> None:
+    """A page of those sections that have something to show."""
     pages = jinja2.Environment(loader=jinja2.PackageLoader("turbostudy.reports", "assets"), autoescape=True)
-    pages.filters |= {"number": number, "plain": plain}
-    pages.filters["runs_of_kind"] = lambda blocks: [
-        (kind, list(run)) for kind, run in groupby(blocks, lambda b: b.kind)
-    ]
-    sections = [section for module in _SECTIONS if (section := module.build(result)).blocks]
-    page = pages.get_template("report.html")
+    pages.filters |= {"number": number, "plain": plain, "by_kind": _by_kind}
+    shown = [section for section in sections if section.blocks]
     write_text(
-        result.report,
-        page.render(title=result.summary["title"], sections=sections, plotly=Markup(get_plotlyjs())),
+        path, pages.get_template("report.html").render(title=title, sections=shown, plotly=Markup(get_plotlyjs()))
     )
+
+
+def _by_kind(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
+    """Neighbours of one kind are laid out together: figures share a grid."""
+    return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: block.kind)]
