@@ -32,6 +32,8 @@ class Run:
     design: dict[str, Any]
     stage: str  # baseline, design, validation or optimize
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # by operating point
+    fidelity: str = ""  # which evaluator runs it; empty for the study's own
+    begun: bool = False  # handed to a solver or a person, or finished, so that an edit must not withdraw it
 
 
 class Journal:
@@ -117,9 +119,11 @@ class Journal:
             case "outcome":
                 outcome = Outcome(record["status"], record["values"], record["cause"], record["seconds"])
                 self.runs[record["run"]].outcomes[record["point"]] = outcome
+                self.runs[record["run"]].begun = True
             case "plan":
                 for run, values in zip(record["new"], record["values"], strict=True):
                     self.runs[run] = Run(run, dict(zip(record["names"], values, strict=True)), record["stage"])
+                    self.runs[run].fidelity = record.get("fidelity", "")
                     self.last_id = run
                 if "order" in record:
                     self.designs[record["stage"]] = record

@@ -18,6 +18,7 @@ class Task:
     run: int
     point: str
     inputs: Point
+    fidelity: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,8 @@ from turbostudy.studies.sections.variables import Value
 if TYPE_CHECKING:
     import pandas as pd
 
+    from turbostudy.physics.geometry import BladeRow
+
 
 @dataclass(frozen=True)
 class Context:
@@ -45,6 +47,7 @@ class Evaluator:
     pool: pd.DataFrame | None = None  # the only designs that it can evaluate, if so
     files: Sequence[Path] = ()  # that it reads, and results must not overwrite
     identity: Mapping[str, Any] = {}  # what old runs depend on, by a phrase for it
+    overall: Mapping[str, str] = {}  # responses of a whole design that `combine` gives, name to unit
 
     def _compute(self, inputs: Point) -> Any:
         """A dict of numbers. Any exception is a failed run."""
@@ -67,6 +70,14 @@ class Evaluator:
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         """Drawings of these designs, by their names in the report. Never a paid run."""
         return []
+
+    def blade_rows(self, inputs: Point) -> list[BladeRow]:
+        """The design's blades, for a mesher or CAD; none if it has no geometry. Never a paid run."""
+        return []
+
+    def combine(self, outcomes: Sequence[Outcome]) -> dict[str, float]:
+        """The `overall` responses, from a design's successful outcomes at all operating points. May raise RunFailed."""
+        return {}
 
 
 class EvaluatorSection(Section):

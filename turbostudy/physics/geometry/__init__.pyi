@@ -1,0 +1,1 @@
+from .blade_row import BladeRow as BladeRow
