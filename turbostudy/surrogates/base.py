@@ -15,7 +15,8 @@ from turbostudy.surrogates.folds import linked_groups
 from turbostudy.surrogates.posterior import Posterior
 from turbostudy.threads import blas_threads_for
 
-_CHUNK_ROWS = 1024
+_CHUNK_ROWS = 256  # so that a chunk's covariances stay in the cache
+_STEP = 1e-4
 
 
 class Predictor(Protocol):
@@ -39,6 +40,11 @@ class Surrogate(RegressorMixin, BaseEstimator):
     def _fit_response(self, features: Floats, y: Floats, groups: Ints) -> Predictor:
         raise NotImplementedError
 
+    def _fit_responses(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+        """One predictor a column of y, each on the rows where it is known."""
+        known = ~np.isnan(y)
+        return [self._fit_response(features[rows], y[rows, index], groups[rows]) for index, rows in enumerate(known.T)]
+
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to (rows, inputs) and (rows,) or (rows, responses). Tuning holds `groups` out whole."""
         self.check_options()
@@ -52,10 +58,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
         self.n_features_in_ = len(self.encoder_.low)
         self.single_response_ = responses.ndim == 1
         with blas_threads_for(len(features)):
-            self.predictors_ = [
-                self._fit_response(features, np.ascontiguousarray(column), linked)
-                for column in responses.reshape(len(features), -1).T
-            ]
+            self.predictors_ = self._fit_responses(features, responses.reshape(len(features), -1), linked)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -74,6 +77,20 @@ class Surrogate(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.predictors_[response].posterior(self.encoder_(X), covariance)
 
+    def gradient(self, X: Any, *, response: int = 0) -> Floats:
+        """The mean's derivative by each input, in raw units: (rows, inputs), with 0 for a choice.
+
+        It is analytic for Gaussian processes of one output, and by central differences for the others.
+        """
+        check_is_fitted(self)
+        features, predictor, encoder = self.encoder_(X), self.predictors_[response], self.encoder_
+        chunks = np.array_split(features, len(features) // _CHUNK_ROWS + 1)
+        by_feature = np.vstack([gradient_of(predictor, chunk) for chunk in chunks])
+        numeric = np.array([options is None for options in encoder.options]) & (encoder.span > 0)
+        return by_feature[:, np.searchsorted(encoder.sources, np.arange(len(numeric)))] / np.where(
+            numeric, encoder.span, np.inf
+        )
+
     def _shaped(self, chunks_by_response: Iterable[list[Floats]]) -> Floats:
         table = np.column_stack([np.concatenate(chunks) for chunks in chunks_by_response])
         return table[:, 0] if self.single_response_ else table
@@ -82,6 +99,26 @@ class Surrogate(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def gradient_of(predictor: Any, features: Floats) -> Floats:
+    """Of a predictor's mean, by its features."""
+    if hasattr(predictor, "gradient"):
+        return predictor.gradient(features)
+    steps = _STEP * np.eye(features.shape[1])
+    changes = [predictor.mean(features + step) - predictor.mean(features - step) for step in steps]
+    return np.column_stack(changes) / (2 * _STEP)
+
+
+def require_flags(**options: Any) -> None:
+    for name, value in options.items():
+        if not isinstance(value, bool | np.bool_):
+            raise InputError(f"{name} = {value!r} must be true or false")
+
+
+def require_count(name: str, value: Any, least: int, most: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
+        raise InputError(f"{name} = {value!r} must be a whole number from {least} to {most:,}")
 
 
 def require_option(name: str, value: Any, known: Iterable[str]) -> None:

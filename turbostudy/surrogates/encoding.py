@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from turbostudy.arrays import Floats
+from turbostudy.arrays import Floats, Ints
 from turbostudy.errors import InputError, hint
 from turbostudy.surrogates.storage import stored
 
@@ -51,6 +51,17 @@ class Encoder:
             float,
         ).T
         return cls(list(x.columns) if named else None, low, high - low, options)
+
+    @property
+    def sources(self) -> Ints:
+        """The input that each feature comes from."""
+        return np.repeat(np.arange(len(self.low)), [len(each or [0]) for each in self.options])
+
+    @property
+    def log_ratios(self) -> Floats:
+        """log(high/low) of each feature's input, up to 3, where that is positive throughout; otherwise 0."""
+        ratios = np.log1p(self.span / np.where(self.low > 0, self.low, np.inf))
+        return np.minimum(ratios, 3.0)[self.sources]
 
     def __call__(self, x: Any) -> Floats:
         """(rows, features). A DataFrame's columns are found by name, and any others are ignored."""

@@ -1,107 +1,81 @@
 """Gaussian-process regression (Kriging) with a length scale an input, a trend and learned noise."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
-import numpy as np
-from scipy.optimize import minimize
+from dataclasses import replace
+from typing import Any
 
 from turbostudy.arrays import Floats, Ints
 from turbostudy.errors import InputError
-from turbostudy.surrogates.base import Surrogate, require_option
-from turbostudy.surrogates.kernels import KERNELS, squared_distances
-from turbostudy.surrogates.likelihood import Factors, factorise, negative_log_likelihood
-from turbostudy.surrogates.posterior import Posterior
-from turbostudy.surrogates.storage import stored
-from turbostudy.surrogates.triangular import solve_lower
+from turbostudy.surrogates.base import Predictor, Surrogate, require_count, require_flags, require_option
+from turbostudy.surrogates.calibration import inflation, left_out
+from turbostudy.surrogates.covariance import KERNEL_NAMES, TREND_DEGREES, Form
+from turbostudy.surrogates.kriging import Sample
+from turbostudy.surrogates.sparse import sparsify
 
-TRENDS = ("constant", "linear")
-MAX_ROWS = 10_000
-_WARM_START_ROWS = (250, 700)  # the search runs on these many rows first
-_MOST_SEARCHED_ROWS = 2000
-
-
-def _basis(features: Floats, trend: str) -> Floats:
-    ones = np.ones((len(features), 1))
-    return np.hstack([ones, features - 0.5]) if trend == "linear" else ones
-
-
-@stored("kriging")
-@dataclass(frozen=True)
-class Kriging:
-    features: Floats
-    y: Floats
-    kernel: str
-    trend: str
-    length_scales: Floats
-    nugget: float
-    evidence: float  # the log posterior of the hyper-parameters, up to a constant
-
-    def _correlation(self, a: Floats, b: Floats) -> Floats:
-        return KERNELS[self.kernel](squared_distances(a / self.length_scales, b / self.length_scales))[0]
-
-    @cached_property
-    def _fit(self) -> Factors:
-        correlation = self._correlation(self.features, self.features)
-        return factorise(correlation, self.nugget, _basis(self.features, self.trend), self.y - self.y.mean())
-
-    def _mean(self, features: Floats, cross: Floats) -> Floats:
-        return self.y.mean() + _basis(features, self.trend) @ self._fit.coefficients + cross @ self._fit.weights
-
-    def mean(self, features: Floats) -> Floats:
-        return self._mean(features, self._correlation(features, self.features))
-
-    def posterior(self, features: Floats, covariance: bool = False) -> Posterior:
-        fit = self._fit
-        cross = self._correlation(features, self.features)
-        explained = solve_lower(fit.cholesky, cross.T)
-        trend_gap = _basis(features, self.trend).T - fit.whitened_basis.T @ explained
-        added = solve_lower(fit.trend_cholesky, trend_gap)
-        variance = fit.variance * np.maximum(1 - (explained**2).sum(axis=0) + (added**2).sum(axis=0), 0)
-        joint = None
-        if covariance:
-            joint = fit.variance * (self._correlation(features, features) - explained.T @ explained + added.T @ added)
-        noise = np.full(len(features), fit.variance * self.nugget)
-        return Posterior(self._mean(features, cross), variance, noise, joint)
-
-
-def fit_kriging(features: Floats, y: Floats, kernel: str, trend: str) -> Kriging:
-    """Maximise the likelihood times a broad log-normal prior on the length scales and the nugget."""
-    rows, width = features.shape
-    if rows > MAX_ROWS:
-        raise InputError(f"a Gaussian process takes up to {MAX_ROWS:,} rows, not {rows:,}")
-    standard = (y - y.mean()) / (y.std() or 1.0)
-    centre = np.append(np.full(width, np.log(0.6 * np.sqrt(width))), np.log(1e-4))
-    spread = np.append(np.full(width, 1.5), 5.0)
-    bounds = [(np.log(0.01), np.log(1e3))] * width + [(np.log(1e-9), np.log(1e2))]
-
-    def objective(parameters: Floats, subset: Ints) -> tuple[float, Floats]:
-        x = features[subset]
-        value, gradient = negative_log_likelihood(parameters, x, _basis(x, trend), standard[subset], kernel)
-        offset = (parameters - centre) / spread
-        return (value + 0.5 * offset @ offset) / len(subset), (gradient + offset / spread) / len(subset)
-
-    order = np.random.default_rng(0).permutation(rows)
-    sizes = [size for size in _WARM_START_ROWS if 1.3 * size < rows] + [min(rows, _MOST_SEARCHED_ROWS)]
-    parameters = np.append(centre[:-1], np.log(1e-2))
-    for size, calls in zip(sizes, (80, 25, 12), strict=False):
-        options = {"maxfun": calls, "ftol": 1e-5}
-        found = minimize(objective, parameters, (order[:size],), "L-BFGS-B", True, bounds=bounds, options=options)
-        parameters = found.x
-    scales = np.exp(parameters)
-    return Kriging(features, y, kernel, trend, scales[:-1], float(scales[-1]), -float(found.fun) * sizes[-1])
+MOST_EXACT_ROWS = 3000
+INDUCING_POINTS = 1500
+_MOST_INDUCING_POINTS = 6000
 
 
 class GaussianProcess(Surrogate):
-    """`kernel` is "matern52" or "squared_exponential"; `trend` is "constant" or "linear"."""
+    """One Gaussian process a response.
 
-    def __init__(self, *, kernel: str = "matern52", trend: str = "constant") -> None:
+    kernel: "mixed" (smooth plus a learned share of rough), "squared_exponential", "matern52" or "matern32".
+    trend: "constant", "linear", "quadratic" or "additive" (a curve an input); the data shrink its terms.
+    warp, warp_response: learn a monotone change of scale of each input, and of the response.
+    metric: how many oblique directions to learn, beside the inputs' own.
+    noise: a run's standard deviation in the response's units, where it is known; 0 interpolates.
+    inducing: how many points the sparse form has. Without it, that form takes over past 3,000 rows.
+    warm_start: start each fit from the hyper-parameters of the last.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "mixed",
+        trend: str = "constant",
+        warp: bool = False,
+        warp_response: bool = False,
+        metric: int = 0,
+        noise: float | None = None,
+        inducing: int | None = None,
+        warm_start: bool = False,
+    ) -> None:
         self.kernel = kernel
         self.trend = trend
+        self.warp = warp
+        self.warp_response = warp_response
+        self.metric = metric
+        self.noise = noise
+        self.inducing = inducing
+        self.warm_start = warm_start
 
     def check_options(self) -> None:
-        require_option("kernel", self.kernel, KERNELS)
-        require_option("trend", self.trend, TRENDS)
+        require_option("kernel", self.kernel, KERNEL_NAMES)
+        require_option("trend", self.trend, TREND_DEGREES)
+        require_flags(warp=self.warp, warp_response=self.warp_response, warm_start=self.warm_start)
+        require_count("metric", self.metric, 0, 20)
+        if self.inducing is not None:
+            require_count("inducing", self.inducing, 2, _MOST_INDUCING_POINTS)
+        if self.noise is not None and not (isinstance(self.noise, int | float) and self.noise >= 0):
+            raise InputError(f"noise = {self.noise!r} must be a standard deviation, 0 or more")
+        if self.noise is not None and self.warp_response:
+            raise InputError("a known noise cannot be kept with warp_response; remove one of the two")
 
-    def _fit_response(self, features: Floats, y: Floats, groups: Ints) -> Kriging:
-        return fit_kriging(features, y, self.kernel, self.trend)
+    def _fit_responses(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+        earlier = getattr(self, "predictors_", []) if self.warm_start else []
+        starts = earlier if len(earlier) == y.shape[1] else [None] * y.shape[1]
+        return [self._fit(Sample(features, column, groups), start) for column, start in zip(y.T, starts, strict=True)]
+
+    def _fit(self, sample: Sample, earlier: Any) -> Predictor:
+        form = Form(self.encoder_.log_ratios, self.kernel, self.trend, self.warp, self.metric, self.warp_response)
+        if earlier is not None and len(earlier.covariance.form.log_ratios) == len(form.log_ratios):
+            found = sample.search(form, earlier.covariance, searched=len(sample), noise=self.noise)
+        else:
+            found = sample.search(form, noise=self.noise)
+        exact = sample.kriging(found, found.evidence)
+        if len(sample) > (self.inducing or MOST_EXACT_ROWS):
+            return sparsify(exact, self.inducing or INDUCING_POINTS)
+        if self.noise is not None:
+            return exact
+        mean, variance = left_out(found, sample.groups)
+        return replace(exact, inflation=inflation(mean - found.y, variance))

@@ -1,70 +1,200 @@
-"""The restricted likelihood of a Gaussian process, and its gradient (Rasmussen and Williams 2006, ch. 5).
+"""The restricted likelihood of a Gaussian process, and its maximisation by Newton steps.
 
-n rows, d features, p trend terms
-z   (n, d)  features divided by their length scales
-K   (n, n)  correlations, plus the nugget (noise over signal variance) on the diagonal
-H   (n, p)  the trend's basis; its coefficients and the signal variance are solved for, not searched
+The curvature is the average information (Gilmour, Thompson and Cullis 1995), which costs little more than
+the gradient. It cuts the steps to a dozen, and gives the evidence by Laplace's approximation.
+
+n rows, p hyper-parameters; u, z and B as in covariance.py
+K   (n, n)  the covariance, plus the nugget on the diagonal
+P   (n, n)  K⁻¹, less its part along a constant; the constant and the signal variance σ² are solved for
+α   (n,)    Py
+V   (n, p)  dK α for each hyper-parameter
 """
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas, cho_solve, lapack, solve_triangular
+from scipy.linalg import blas, lapack
 
 from turbostudy.arrays import Floats
-from turbostudy.surrogates.kernels import KERNELS, squared_distances
+from turbostudy.surrogates.covariance import JITTER, Covariance
+from turbostudy.surrogates.warps import ResponseScale
+
+_LONGEST_STEP = 2.0
 
 
-@dataclass(frozen=True)
-class Factors:
-    """K factorised, with the generalised least-squares fit of the trend."""
-
-    cholesky: Floats  # L, with L Lᵀ = K
-    whitened_basis: Floats  # L⁻¹H
-    trend_cholesky: Floats  # of HᵀK⁻¹H
-    coefficients: Floats
-    weights: Floats  # α = K⁻¹(y - H coefficients)
-    variance: float
-    freedom: int
-
-
-def factorise(correlation: Floats, nugget: float, basis: Floats, y: Floats) -> Factors:
-    matrix = correlation.copy()
-    matrix.flat[:: len(y) + 1] += nugget
+def factorise(matrix: Floats, nugget: float) -> Floats:
+    """The lower Cholesky factor of matrix + nugget I, in place."""
+    matrix.flat[:: len(matrix) + 1] += nugget + JITTER * matrix.trace()
     cholesky, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
     if failed:
-        raise np.linalg.LinAlgError("the correlation matrix is not positive definite")
-    whitened = lapack.dtrtrs(cholesky, np.column_stack([basis, y]), lower=True)[0]
-    whitened_basis, whitened_y = whitened[:, :-1], whitened[:, -1]
-    trend_cholesky = np.linalg.cholesky(whitened_basis.T @ whitened_basis + 1e-10 * np.eye(basis.shape[1]))
-    coefficients = cho_solve((trend_cholesky, True), whitened_basis.T @ whitened_y, check_finite=False)
-    residual = whitened_y - whitened_basis @ coefficients
-    weights = lapack.dtrtrs(cholesky, residual, lower=True, trans=1)[0]
-    freedom = max(len(y) - basis.shape[1], 1)
-    variance = max(float(residual @ residual) / freedom, 1e-24)
-    return Factors(cholesky, whitened_basis, trend_cholesky, coefficients, weights, variance, freedom)
+        raise np.linalg.LinAlgError("the covariance matrix is not positive definite")
+    return cholesky
 
 
-def negative_log_likelihood(
-    parameters: Floats, features: Floats, basis: Floats, y: Floats, kernel: str
-) -> tuple[float, Floats]:
-    """The value and gradient at `parameters`: the log length scales, then the log nugget."""
-    z = features * np.exp(-parameters[:-1])
-    nugget = float(np.exp(parameters[-1]))
-    correlation, slope = KERNELS[kernel](squared_distances(z, z))
-    fit = factorise(correlation, nugget, basis, y)
-    log_determinants = np.log(fit.cholesky.diagonal()).sum() + np.log(fit.trend_cholesky.diagonal()).sum()
-    value = 0.5 * fit.freedom * np.log(fit.variance) + log_determinants
+def solve_level(cholesky: Floats, y: Floats) -> tuple[float, Floats, float, Floats]:
+    """The constant by generalised least squares, α, σ², and L⁻¹1."""
+    ones, whitened = lapack.dtrtrs(cholesky, np.array([np.ones(len(y)), y]).T, lower=True)[0].T
+    level = float(ones @ whitened / (ones @ ones))
+    residual = whitened - level * ones
+    variance = max(float(residual @ residual) / max(len(y) - 1, 1), 1e-24)
+    return level, lapack.dtrtrs(cholesky, residual, lower=True, trans=1)[0], variance, ones
 
-    # The gradient is ½ sum(W ∘ dK), with W = K⁻¹ - K⁻¹H(HᵀK⁻¹H)⁻¹HᵀK⁻¹ - ααᵀ/σ² (lower triangle only).
-    trend = solve_triangular(fit.trend_cholesky, fit.whitened_basis.T, lower=True, check_finite=False)
-    low_rank = np.column_stack(
-        [lapack.dtrtrs(fit.cholesky, trend.T, lower=True, trans=1)[0], fit.weights / np.sqrt(fit.variance)]
-    )
-    w = lapack.dpotri(fit.cholesky, lower=True, overwrite_c=True)[0]
-    w = blas.dsyrk(-1.0, low_rank, beta=1.0, c=w, lower=True, overwrite_c=True)
-    by_nugget = 0.5 * nugget * w.trace()
-    w *= slope.T
-    products = blas.dsymm(1.0, w, np.column_stack([z, np.ones(len(z))]), lower=True)
-    by_length = products[:, -1] @ z**2 - (z * products[:, :-1]).sum(axis=0)
-    return float(value), np.append(by_length, by_nugget)
+
+class Likelihood:
+    """Minus the log of likelihood times prior at one set of hyper-parameters; derivatives are found on demand.
+
+    `y` runs from 0 to 1. With `noise`, its known standard deviation, σ² follows from the nugget.
+    """
+
+    def __init__(self, covariance: Covariance, features: Floats, y: Floats, noise: float | None = None) -> None:
+        self.covariance, self.features, self.y, self.noise = covariance, features, y, noise
+        form = covariance.form
+        self.scale = ResponseScale(0.0, 1.0, float(covariance["bend"][0]) if form.warp_response else form.bend)
+        g, self._g_by_bend, self.factor = (
+            self.scale.normalised(y) if self.scale.bend or form.warp_response else (y, y, 1.0)
+        )
+        self._rows = rows = covariance.embed(features)
+        matrix, self._slope, self._by_rough = covariance.correlation_parts(rows.z, rows.z)
+        if covariance.amplitudes:
+            blas.dsyrk(1.0, rows.basis.T, beta=1.0, c=matrix.T, trans=1, lower=True, overwrite_c=True)
+        self._cholesky = factorise(matrix, covariance.nugget)
+        _, self.weights, self._best_variance, self._ones = solve_level(self._cholesky, g)
+        self.variance = self._best_variance if noise is None else noise**2 / covariance.nugget
+        centre, precision, _, _ = form.prior
+        self._pull = precision @ (covariance.parameters - centre)
+        self.value = 0.5 * float(
+            (len(y) - 1) * (np.log(self.variance) + self._best_variance / self.variance)
+            + 2 * np.log(self._cholesky.diagonal()).sum()
+            + np.log(self._ones @ self._ones)
+            + self._pull @ (covariance.parameters - centre)
+        )
+
+    def at(self, parameters: Floats) -> "Likelihood":
+        return Likelihood(Covariance(self.covariance.form, parameters), self.features, self.y, self.noise)
+
+    @cached_property
+    def projection(self) -> Floats:
+        """The lower triangle of P, with zeros above it."""
+        along = lapack.dtrtrs(self._cholesky, self._ones, lower=True, trans=1)[0]
+        inverse = lapack.dpotri(self._cholesky, lower=True, overwrite_c=True)[0]
+        return blas.dsyr(-1 / (self._ones @ self._ones), along, a=inverse, lower=True, overwrite_a=True)
+
+    @cached_property
+    def _effects(self) -> tuple[Floats, Floats]:
+        """V, and tr(P dK) for each hyper-parameter."""
+        covariance, rows, p, alpha = self.covariance, self._rows, self.projection, self.weights
+        form, slots, (n, d) = covariance.form, covariance.form.slots, rows.u.shape
+        effects, traces = np.zeros((n, len(covariance.parameters))), np.zeros(len(covariance.parameters))
+
+        def add(name: str, effect: Floats, trace: Floats | float) -> None:
+            effects[:, slots[name]] += effect.reshape(n, -1)
+            traces[slots[name]] += trace
+
+        add("nugget", covariance.nugget * alpha, covariance.nugget * p.trace())
+        for name, change in zip(("rough_share", "rough_rate"), self._by_rough, strict=False):
+            add(name, change @ alpha, 2 * np.vdot(p.T, change) - p.diagonal() @ change.diagonal())
+        if form.warp_response:
+            add("bend", -2 * self._g_by_bend, 0)
+
+        # Moving column z by dz changes K by -slope ∘ (z - z')(dz - dz').
+        z, slope, column = rows.z, self._slope, alpha[:, None]
+        extended = np.column_stack([z, np.ones(n)])
+        weighted = blas.dsymm(1.0, p * slope.T, extended, lower=True)
+        by_z = 2 * (weighted[:, :-1] - z * weighted[:, -1:])
+        pulled = slope @ (extended * column)
+        lever = pulled[:, :-1] - z * pulled[:, -1:]
+
+        def move(columns: slice, dz: Floats) -> tuple[Floats, Floats]:
+            moved = dz * column
+            effect = dz * lever[:, columns] + z[:, columns] * (slope @ moved) - slope @ (z[:, columns] * moved)
+            return effect, (by_z[:, columns] * dz).sum(axis=0)
+
+        add("lengths", *move(slice(d), -z[:, :d]))
+        if form.warp:
+            add("warps", *move(slice(d), rows.u_by_warp / covariance.length_scales))
+        if form.metric:
+            parts = [move(slice(d + k, d + k + 1), rows.u) for k in range(form.metric)]
+            add("metric", np.hstack([part[0] for part in parts]), np.concatenate([part[1] for part in parts]))
+            for k in range(form.metric * form.warp):
+                add("warps", *move(slice(d + k, d + k + 1), rows.u_by_warp * covariance.directions[:, k]))
+
+        # Moving B by dB changes K by dB Bᵀ + B dBᵀ.
+        if degrees := len(covariance.amplitudes):
+            basis = rows.basis
+            by_basis, coefficients = 2 * blas.dsymm(1.0, p, basis, lower=True), alpha @ basis
+
+            def bend(change: Floats) -> tuple[Floats, Floats]:
+                effect = change * coefficients + basis * (alpha @ change)
+                return effect.reshape(n, degrees, d), (by_basis * change).sum(axis=0).reshape(degrees, d)
+
+            effect, trace = bend(basis)
+            add("trend", effect.sum(axis=1), trace.sum(axis=0))
+            if degrees > 1:
+                add("trend_decay", effect.sum(axis=2) @ np.arange(degrees), trace.sum(axis=1) @ np.arange(degrees))
+            if form.warp:
+                effect, trace = bend(covariance.basis_by_u(rows.u) * np.tile(rows.u_by_warp, degrees))
+                add("warps", effect.sum(axis=1), trace.sum(axis=0))
+        return effects, traces
+
+    @property
+    def effects(self) -> Floats:
+        return self._effects[0]
+
+    @cached_property
+    def projected_effects(self) -> Floats:
+        """PV."""
+        return blas.dsymm(1.0, self.projection, self.effects, lower=True)
+
+    @cached_property
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """The gradient, and the average information plus the prior's precision."""
+        effects, traces = self._effects
+        form, freedom = self.covariance.form, max(len(self.y) - 1, 1)
+        explained = self.weights @ effects / self.variance
+        gradient = 0.5 * (traces - explained) + self._pull
+        information = effects.T @ self.projected_effects / self.variance
+        if self.noise is None:
+            information -= np.outer(explained, explained) / freedom
+        else:
+            nugget, ratio = form.slots["nugget"].start, self._best_variance / self.variance
+            gradient[nugget] += 0.5 * freedom * (ratio - 1)
+            information[nugget] -= explained
+            information[:, nugget] -= explained
+            information[nugget, nugget] += freedom * ratio
+        return gradient, 0.5 * information + form.prior[1]
+
+    @property
+    def evidence(self) -> float:
+        """The log probability of the data under this form, up to a constant that all forms share."""
+        volumes = np.linalg.slogdet([self.derivatives[1], self.covariance.form.prior[1]])[1]
+        return -self.value - 0.5 * float(volumes[0] - volumes[1])
+
+
+def maximise(current: Likelihood, steps: int, tolerance: float) -> Likelihood:
+    """Damped Newton steps, until one gains less than `tolerance` in log probability."""
+    _, precision, low, high = current.covariance.form.prior
+    damping, scales = 1.0, np.diag(np.maximum(precision.diagonal(), 1))
+    for _ in range(steps):
+        parameters, (gradient, curvature) = current.covariance.parameters, current.derivatives
+        free = ~((parameters <= low) & (gradient > 0) | (parameters >= high) & (gradient < 0))
+        for _ in range(6):
+            system = curvature + damping * scales + np.diag(1e12 * ~free)
+            step = np.clip(-np.linalg.solve(system, gradient), -_LONGEST_STEP, _LONGEST_STEP)
+            step = np.clip(parameters + step, low, high) - parameters
+            expected = -step @ (gradient + 0.5 * curvature @ step)
+            if 0 <= expected < tolerance / 4:
+                return current
+            try:
+                trial = current.at(parameters + step)
+                if trial.value < current.value:
+                    break
+            except np.linalg.LinAlgError:
+                pass
+            damping = max(5 * damping, 1.0)
+        else:
+            return current
+        gain, current = current.value - trial.value, trial
+        damping *= 0.3 if gain > 0.6 * expected else 2 if gain < 0.25 * expected else 1
+        if gain < tolerance and expected < 2 * tolerance:
+            break
+    return current
