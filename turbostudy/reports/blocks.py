@@ -42,7 +42,17 @@ class Figure:
     wide: bool = False
 
 
-Block = Text | Heading | Code | Table | Figure
+@dataclass(frozen=True)
+class Widget:
+    """An interactive part: `assets/NAME.js` builds it from `data`, and `script` is trusted code that it needs."""
+
+    kind: ClassVar[str] = "widget"
+    name: str
+    data: dict[str, Any]
+    script: str = ""
+
+
+Block = Text | Heading | Code | Table | Figure | Widget
 
 
 @dataclass(frozen=True)

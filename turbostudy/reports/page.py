@@ -9,11 +9,21 @@ from plotly.offline import get_plotlyjs
 
 from turbostudy.files import write_text
 from turbostudy.reports.blocks import Block, Section
-from turbostudy.reports.sections import answer, front, physics, provenance, runs, sensitivity, surrogates
+from turbostudy.reports.sections import (
+    answer,
+    convergence,
+    coverage,
+    explorer,
+    physics,
+    profiler,
+    provenance,
+    sensitivity,
+    surrogates,
+)
 from turbostudy.reports.wording import number
 from turbostudy.studies.results import Result, plain
 
-_SECTIONS = (answer, front, physics, sensitivity, surrogates, runs, provenance)
+_SECTIONS = (answer, explorer, convergence, physics, profiler, sensitivity, surrogates, coverage, provenance)
 
 
 def write_report(result: Result) -> None:

@@ -1,18 +1,20 @@
 """The answer in plain sentences: the top of the report, and what the command line prints."""
 
 from turbostudy.errors import listing
+from turbostudy.reports.selection import importance, leading_responses
 from turbostudy.reports.wording import amount, change, counted, joined, number, row_of
 from turbostudy.studies.results import Result
 
 _MOST_RESPONSES = 6
+_STILL_PAYING = 0.02  # of the whole improvement, from the last quarter of the optimiser's runs
 
 
 def verdict(result: Result) -> dict[str, list[str]]:
     """Sentences by the question that they answer."""
     paragraphs = {
-        "The runs": _runs(result),
         "The best design": _best(result),
         "What matters": _drivers(result),
+        "The runs": _runs(result),
         "How far to trust it": _trust(result),
         "What to run next": _next(result),
     }
@@ -22,10 +24,16 @@ def verdict(result: Result) -> dict[str, list[str]]:
 def _runs(result: Result) -> list[str]:
     counts = result.summary["runs"]
     parts = [f"{counts[status]:,} {status}" for status in ("ok", "failed", "pending") if counts[status]]
-    sentences = [f"{counted(counts['total'], 'run')}: {joined(parts)}. {result.summary['source']}"]
+    tally = ", all successful" if counts["ok"] == counts["total"] else f": {joined(parts)}"
+    sentences = [f"{counted(counts['total'], 'run')}{tally}. {result.summary['source']}"]
     if counts["failed"]:
         commonest = result.runs.loc[result.runs["status"] == "failed", "cause"].mode().iloc[0]
         sentences.append(f"The commonest cause of failure: {commonest.rstrip('.')}.")
+    if region := result.summary.get("failures", {}).get("region"):
+        sentences.append(
+            f"Failures cluster where {region['condition']}: {region['failed']:,} of {region['runs']:,} runs there "
+            f"failed, against {region['other_failed']:,} of {region['other_runs']:,} elsewhere."
+        )
     return sentences
 
 
@@ -57,50 +65,69 @@ def _best(result: Result) -> list[str]:
 
 def _shown(result: Result) -> list[str]:
     """The modelled responses, objectives first, as many as a summary can hold."""
-    found = result.summary.get("optimization", {"maximize": [], "minimize": []})
-    names = dict.fromkeys([*found["maximize"], *found["minimize"], *result.summary["surrogates"]])
-    return [name for name in names if name in result.summary["surrogates"]][:_MOST_RESPONSES]
+    return [name for name in leading_responses(result) if name in result.summary["surrogates"]][:_MOST_RESPONSES]
 
 
 def _drivers(result: Result) -> list[str]:
     sentences = []
     for name in _shown(result):
-        found = result.summary["sensitivity"].get(name, {})
-        method, index = ("sobol", "total") if "sobol" in found else ("morris", "mu_star")
-        sizes = {variable: values[index] or 0 for variable, values in found.get(method, {}).items()}
+        method, sizes = importance(result, name)
         leading = [key for key in sorted(sizes, key=lambda key: -sizes[key]) if sizes[key] > 0.1 * max(sizes.values())]
         if leading:
-            words = [f"{key} ({min(sizes[key], 1):.0%})" if method == "sobol" else key for key in leading[:3]]
+            words = [f"{key} ({min(sizes[key], 1):.0%})" if method != "morris" else key for key in leading[:3]]
             sentences.append(f"{name} depends most on {joined(words)}.")
     return sentences
 
 
+def model_sentence(result: Result, name: str) -> str:
+    found = result.summary["surrogates"][name]
+    if "withheld" in found:
+        return f"{name} has no model: {found['withheld']}."
+    if not found["skilled"]:
+        return f"The model of {name} has no skill (R² {found['r2']:.2f} on held-out runs), so nothing is read from it."
+    error = amount(result, name, float(f"{found['rmse']:.2g}"))
+    return f"The model of {name} has R² {found['r2']:.3f} and an rms error of {error} on held-out runs."
+
+
 def _trust(result: Result) -> list[str]:
-    sentences = []
-    for name in _shown(result):
-        found = result.summary["surrogates"][name]
-        if "withheld" in found:
-            sentences.append(f"{name} has no model: {found['withheld']}.")
-        elif found["skilled"]:
-            error = amount(result, name, float(f"{found['rmse']:.2g}"))
-            sentences.append(
-                f"The model of {name} has R² {found['r2']:.3f} and an rms error of {error} on held-out runs."
-            )
-        else:
-            sentences.append(
-                f"The model of {name} has no skill (R² {found['r2']:.2f} on held-out runs), so nothing is read from it."
-            )
-    return sentences + result.summary["notes"]
+    return [model_sentence(result, name) for name in _shown(result)] + result.summary["notes"]
 
 
 def _next(result: Result) -> list[str]:
-    if suggested := result.summary.get("suggestions"):
+    summary = result.summary
+    if suggested := summary.get("suggestions"):
         return [
             f"next.csv holds {counted(len(suggested), 'design')} to run. Their responses are predicted, not confirmed."
         ]
-    if result.summary["runs"]["pending"]:
+    if summary["runs"]["pending"]:
         return ["Run the study again to finish the pending runs."]
-    weak = [
-        name for name, found in result.summary["surrogates"].items() if not found["skilled"] and found["r2"] is not None
+    weak = [name for name, found in summary["surrogates"].items() if not found["skilled"] and found["r2"] is not None]
+    return _outlook(result) + ([f"More runs are needed to model {listing(weak)}."] if weak else [])
+
+
+def _outlook(result: Result) -> list[str]:
+    """Whether the optimiser's last runs still paid, and which bounds hold the best design back."""
+    found, steps = result.summary.get("optimization"), result.details.get("progress")
+    proposed = result.runs.loc[[stage == "optimize" for stage in result.details["stages"]], "run"]
+    if not found or not len(proposed):
+        return []
+    if not steps:
+        return ["Loosen the limits, widen the ranges or raise the budget."]
+    late = proposed.iloc[-max(len(proposed) // 4, 1) :]
+    before = [step["value"] for step in steps if step["run"] < late.iloc[0]]
+    final, last = steps[-1]["value"], counted(len(late), "run")
+    share = abs(final - before[-1]) / (abs(final - steps[0]["value"]) or 1) if before else 1.0
+    advice = "so a larger budget is likely to pay" if share > _STILL_PAYING else "so more runs are unlikely to add much"
+    sentences = [f"The last {last} brought {share:.1%} of the improvement, {advice}."]
+    best = row_of(result, found["recommended"])
+    pinned = [
+        name
+        for name, about in result.summary["variables"].items()
+        if "low" in about
+        and min(best[name] - about["low"], about["high"] - best[name]) < 0.005 * (about["high"] - about["low"])
     ]
-    return [f"More runs are needed to model {listing(weak)}."] if weak else []
+    if pinned:
+        sentences.append(
+            f"The best design is at a bound of {joined(pinned[:_MOST_RESPONSES])}; a wider range may do better."
+        )
+    return sentences

@@ -1,6 +1,7 @@
 """A results folder: what is written there, and reading it back."""
 
 import dataclasses
+import html
 import json
 import math
 from collections.abc import Mapping
@@ -14,6 +15,8 @@ import pandas as pd
 from turbostudy import surrogates
 from turbostudy.errors import InputError
 from turbostudy.files import make_folder, read_text, write_text
+from turbostudy.studies.folders import results_folder
+from turbostudy.surrogates.posterior import Z_95
 from turbostudy.tables import write_table
 
 FORMAT_VERSION = 1
@@ -43,6 +46,15 @@ def plain(value: Any) -> Any:
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
+def predictions(models: Mapping[str, Any], designs: pd.DataFrame) -> pd.DataFrame:
+    """For each model by name: NAME_predicted, NAME_low95 and NAME_high95, the range of a new run."""
+    columns: dict[str, Any] = {}
+    for name, model in models.items():
+        mean, std = model.predict(designs, return_std=True)
+        columns |= {f"{name}_predicted": mean, f"{name}_low95": mean - Z_95 * std, f"{name}_high95": mean + Z_95 * std}
+    return pd.DataFrame(columns, index=designs.index)
+
+
 def protect(folder: Path, inputs: list[Path]) -> None:
     """Refuse a results folder where a result would take the place of an input."""
     for path in inputs:
@@ -56,6 +68,14 @@ class Result:
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
         self.summary: dict[str, Any] = self._read("summary.json")
+
+    @classmethod
+    def of(cls, target: str | Path, out: str | Path | None = None) -> "Result":
+        """The results of a study file, or those in a results folder."""
+        folder = results_folder(Path(target), out)
+        if not (folder / "summary.json").is_file():
+            raise InputError(f"{folder}: holds no results; run the study first, or name its folder with --out")
+        return cls(folder)
 
     @classmethod
     def store(
@@ -116,9 +136,26 @@ class Result:
         """The fitted surrogate of each response."""
         return surrogates.load_model(self.folder / "models.npz")
 
+    def predict(self, designs: pd.DataFrame) -> pd.DataFrame:
+        """Each modelled response with its 95 % interval, and `outside`: whether a design is beyond the data."""
+        if not self.models:
+            raise InputError(f"{self.folder}: holds no fitted model; its report says why")
+        trained = self.runs.loc[self.runs["status"] == "ok", list(self.summary["variables"])]
+        choices = {name: "category" for name, each in self.summary["variables"].items() if "choices" in each}
+        designs = designs.astype({name: kind for name, kind in choices.items() if name in designs})
+        table = predictions(self.models, designs)
+        table["outside"] = surrogates.Domain(trained.astype(choices)).remoteness(designs) > 1
+        return table
+
     @property
     def report(self) -> Path:
         return self.folder / "report.html"
+
+    def _repr_html_(self) -> str:
+        """Jupyter shows the report."""
+        page = html.escape(read_text(self.report))
+        frame = 'sandbox="allow-scripts allow-downloads" style="width: 100%; height: 800px; border: 0"'
+        return f'<iframe title="turbostudy report" {frame} srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
         return f"Result({str(self.folder)!r})"

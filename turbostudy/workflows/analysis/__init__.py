@@ -7,12 +7,13 @@ from platform import python_version
 from turbostudy.reports import write_report
 from turbostudy.studies.results import Result
 from turbostudy.workflows.analysis.case import Case, Findings
+from turbostudy.workflows.analysis.failures import locate_failures
 from turbostudy.workflows.analysis.models import fit_models
 from turbostudy.workflows.analysis.optimum import find_optimum
 from turbostudy.workflows.analysis.sensitivity import rank_variables
 from turbostudy.workflows.analysis.suggestions import suggest_runs
 
-_STEPS = (fit_models, rank_variables, find_optimum, suggest_runs)
+_STEPS = (fit_models, rank_variables, find_optimum, locate_failures, suggest_runs)
 _LIBRARIES = ("turbostudy", "numpy", "scipy", "scikit-learn", "SALib", "pymoo")
 
 
@@ -24,7 +25,9 @@ def conclude(case: Case, folder: Path) -> Result:
             "title": case.title,
             "source": case.source,
             "runs": {"total": len(case.runs)} | {key: int(counts.get(key, 0)) for key in ("ok", "failed", "pending")},
-            "variables": {variable.name: variable.describe() for variable in case.space},
+            "variables": {
+                each.name: each.describe() | {"column": case.columns.get(each.name, each.name)} for each in case.space
+            },
             "responses": {name: {"unit": unit} for name, unit in case.responses.items()},
             "notes": list(case.notes),
             "provenance": {

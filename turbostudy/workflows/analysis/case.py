@@ -27,6 +27,7 @@ class Case:
     stages: Sequence[str]  # a run: baseline, design, validation, optimize or table
     provenance: Mapping[str, Any]
     seed: int = 0
+    columns: Mapping[str, str] = field(default_factory=dict)  # variables' headers in tables, where they differ
     surrogate: SurrogateSection = field(default_factory=SurrogateSection)
     sensitivity: SensitivitySection = field(default_factory=SensitivitySection)
     baseline: int | None = None  # its position in `runs`
