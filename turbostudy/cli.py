@@ -131,6 +131,37 @@ def report(study: StudyOrFolder, out: Out = None) -> None:
     _finish(report(study, out))
 
 
+@app.command()
+def predict(
+    study: StudyOrFolder,
+    table: Annotated[Path, typer.Argument(help="Designs: a CSV file or a workbook, with a column a variable.")],
+    to: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .csv or .xlsx file. [default: predictions.csv in the results]"),
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Predict the responses of new designs, with 95 % intervals."""
+    from turbostudy.workflows.predict import predict
+
+    _print(predict(study, table, to, out))
+
+
+@app.command()
+def export(
+    study: StudyOrFolder,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Models as .py or .c, runs as .xlsx. [default: all three, in the results folder]"),
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Write the models as Python or C that stands alone, and the runs as a workbook."""
+    from turbostudy.workflows.export import export
+
+    _print(export(study, files or [], out))
+
+
 def main() -> None:
     """Exit status 0 when done, 2 for bad input and 1 otherwise."""
     for stream in (sys.stdout, sys.stderr):

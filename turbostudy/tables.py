@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -74,7 +74,7 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         index = self.index(name)
-        return [row[index] for row in self.rows]
+        return [_as_typed(row[index]) for row in self.rows]
 
     def holds_numbers(self, name: str) -> bool:
         """Whether at least half of the filled cells are numbers, so that any other text is a slip."""
@@ -141,7 +141,7 @@ def read_table(path: str | Path) -> Table:
     if len(rows) < 2:
         raise InputError(f"{path}: needs a header row and at least one row of values")
     start, has_units = _find_header(rows)
-    header = [cell.removeprefix("'") for cell in rows[start][1]]
+    header = [_as_typed(cell) for cell in rows[start][1]]
     width = _filled_width(header)
     units = rows[start + 1][1] if has_units else []
     body = [
@@ -163,7 +163,13 @@ def read_table(path: str | Path) -> Table:
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:
-    """Write CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a workbook if the name ends in .xlsx, or else CSV.
+
+    In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    if path.suffix.lower() == ".xlsx":
+        write_workbook(path, {"Table": frame})
+        return
     safe = frame.rename(columns=as_spreadsheet_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].astype(object).map(as_spreadsheet_text)
@@ -171,8 +177,31 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
         safe.to_csv(scratch, index=False)
 
 
+def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
+    """A sheet a table. Text is always stored as text, never as a formula or a link."""
+    import xlsxwriter
+
+    with replacing(path) as scratch, scratch.open("wb") as file, xlsxwriter.Workbook(file) as book:
+        bold = book.add_format({"bold": True})
+        for name, frame in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0)
+            sheet.write_row(0, 0, list(map(str, frame.columns)), bold)
+            filled = frame.astype(object).where(frame.notna(), None)
+            for row, cells in enumerate(filled.itertuples(index=False), 1):
+                sheet.write_row(row, 0, cells)
+            for column, header in enumerate(frame.columns):
+                sheet.set_column(column, column, max(len(str(header)) + 2, 12))
+            sheet.freeze_panes(1, 0)
+
+
 def as_spreadsheet_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def _as_typed(cell: str) -> str:
+    """Undoes `as_spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
 def _split_unit(header: str) -> tuple[str, str]:
