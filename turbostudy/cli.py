@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import turbostudy
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, StudyStopped
 
 app = typer.Typer(
     help="Design of experiments, surrogates, sensitivity and optimisation for turbomachinery.",
@@ -171,6 +171,9 @@ def main() -> None:
     except InputError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    except StudyStopped as error:
+        typer.echo(f"Stopped: {error}", err=True)
+        sys.exit(1)
     except OSError as error:
         typer.echo(f"Error: {error}. Recorded runs are safe; put that right and run again.", err=True)
         sys.exit(1)

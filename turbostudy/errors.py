@@ -13,6 +13,14 @@ class RunFailed(Exception):
     """A design has no result, such as a blade that cannot be built. The message is the run's cause."""
 
 
+class PassingFault(Exception):
+    """A run could not be made for a reason that is not the design's, such as no licence. It is tried again."""
+
+
+class StudyStopped(RuntimeError):
+    """Going on would waste runs. Nothing is lost, and the message says how to carry on."""
+
+
 def hint(name: str, known: Iterable[str]) -> str:
     """What to write instead of an unknown `name`: the nearest known one, or else the list of them."""
     by_lower_case = {str(option).lower(): str(option) for option in known}
