@@ -31,6 +31,7 @@ def table_of(tmp_path, text, encoding="utf-8"):
         CLEAN.replace("\n", "\n\n,,\n"),
         "Rig 4 results,,\n\n" + CLEAN,
         "# exported\n" + CLEAN,
+        CLEAN.replace("30,c4", "30,C4"),
         CLEAN.replace("loss\n", "loss\ndeg,,-\n"),
         CLEAN.replace("angle", "Angle [deg]").replace("loss", "LOSS"),
     ],

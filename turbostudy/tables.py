@@ -92,10 +92,12 @@ class Table:
         return np.array([self._number(*pair, name) for pair in zip(cells, self.lines, strict=True)])
 
     def column(self, name: str) -> Any:
-        """A column as floats or, if it holds labels, as a pandas Categorical."""
+        """A column as floats or, if it holds labels, as a pandas Categorical. "DCA" and "dca" are one label."""
         if self.holds_numbers(name):
             return self.numbers(name)
-        return pd.Categorical([None if cell in _NO_VALUE else cell for cell in self.texts(name)])
+        cells = self.texts(name)
+        commonest = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common()) if len(cell) > 1}
+        return pd.Categorical([None if cell in _NO_VALUE else commonest.get(cell.casefold(), cell) for cell in cells])
 
     @cached_property
     def _decimal_comma(self) -> bool | None:
