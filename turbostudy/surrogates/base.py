@@ -1,18 +1,21 @@
 """What every surrogate shares: raw inputs in, one fitted predictor a response, the same predictions out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import copy
 from typing import Any, Protocol, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from turbostudy.arrays import Floats, Ints
-from turbostudy.errors import InputError, hint
+from turbostudy.arrays import Floats, Ints, Mask
+from turbostudy.errors import InputError
+from turbostudy.surrogates.domain import Domain
 from turbostudy.surrogates.encoding import Encoder
 from turbostudy.surrogates.folds import linked_groups
 from turbostudy.surrogates.posterior import Posterior
+from turbostudy.surrogates.tuning import Ranges
 from turbostudy.threads import blas_threads_for
 
 _CHUNK_ROWS = 256  # so that a chunk's covariances stay in the cache
@@ -31,11 +34,20 @@ class Predictor(Protocol):
     def posterior(self, features: Floats, covariance: bool = False) -> Posterior: ...
 
 
+Fitter = Callable[[dict[str, Any]], list[Predictor]]  # from some options to a fit with them
+
+
 class Surrogate(RegressorMixin, BaseEstimator):
-    """A subclass stores its options in `__init__` and supplies `_fit_response`."""
+    """A subclass stores its options in `__init__`, and supplies `_fit_response` or, if `joint`, `_fit_responses`."""
+
+    joint = False  # whether the responses are fitted together
 
     def check_options(self) -> None:
         """Raise InputError for an option that cannot be used."""
+
+    def search_ranges(self) -> Ranges:
+        """The options that `Tuned` searches unless it is told otherwise."""
+        return {}
 
     def _fit_response(self, features: Floats, y: Floats, groups: Ints) -> Predictor:
         raise NotImplementedError
@@ -45,27 +57,41 @@ class Surrogate(RegressorMixin, BaseEstimator):
         known = ~np.isnan(y)
         return [self._fit_response(features[rows], y[rows, index], groups[rows]) for index, rows in enumerate(known.T)]
 
+    def _fitter(self, features: Floats, y: Floats, groups: Ints, varied: Iterable[str]) -> Fitter:
+        """For a search over the `varied` options. A model that can share work between trials does so here."""
+        return lambda options: copy(self).set_params(**options)._fit_responses(features, y, groups)
+
+    def on(self, encoder: Encoder) -> Self:
+        """An unfitted copy, ready to fit features that `encoder` has made."""
+        model = clone(self)
+        model.encoder_ = encoder
+        return model
+
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to (rows, inputs) and (rows,) or (rows, responses). Tuning holds `groups` out whole."""
+        """Fit to (rows, inputs) and (rows,) or (rows, responses), with NaN for a missing result.
+
+        Tuning and the calibration of intervals hold `groups` out whole.
+        """
+        features, responses, linked = self._prepare(X, y, groups, Encoder.fit(X))
+        with blas_threads_for(len(features)):
+            self.predictors_ = self._fit_responses(features, responses, linked)
+        return self
+
+    def _prepare(self, X: Any, y: Any, groups: Any, encoder: Encoder) -> tuple[Floats, Floats, Ints]:
+        """The features, a table of responses and the linked groups, all checked."""
         self.check_options()
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        self.encoder_ = Encoder.fit(X)
-        features = self.encoder_(X)
-        responses = check_array(y, ensure_2d=False, dtype=float, input_name="y")
-        check_consistent_length(features, responses)
-        linked = linked_groups(features, groups)
-        self.n_features_in_ = len(self.encoder_.low)
+        features, responses = encoder(X), checked_responses(y)
+        check_consistent_length(features, responses, groups)
+        self.encoder_, self.features_ = encoder, features
+        self.n_features_in_ = len(encoder.low)
         self.single_response_ = responses.ndim == 1
-        with blas_threads_for(len(features)):
-            self.predictors_ = self._fit_responses(features, responses.reshape(len(features), -1), linked)
-        return self
+        return features, responses.reshape(len(features), -1), linked_groups(features, groups)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The mean, shaped as y was, and on request the standard deviation of a new observation."""
-        check_is_fitted(self)
-        features = self.encoder_(X)
-        chunks = np.array_split(features, len(features) // _CHUNK_ROWS + 1)
+        chunks = self._chunks(X)
         if not return_std:
             return self._shaped([each.mean(chunk) for chunk in chunks] for each in self.predictors_)
         found = [[each.posterior(chunk) for chunk in chunks] for each in self.predictors_]
@@ -74,22 +100,35 @@ class Surrogate(RegressorMixin, BaseEstimator):
 
     def posterior(self, X: Any, *, response: int = 0, covariance: bool = False) -> Posterior:
         """The mean, the doubt about the true function and the noise, apart."""
-        check_is_fitted(self)
+        check_is_fitted(self, "predictors_")
         return self.predictors_[response].posterior(self.encoder_(X), covariance)
 
     def gradient(self, X: Any, *, response: int = 0) -> Floats:
         """The mean's derivative by each input, in raw units: (rows, inputs), with 0 for a choice.
 
-        It is analytic for Gaussian processes of one output, and by central differences for the others.
+        It is analytic for GaussianProcess and AutoSurrogate, and by central differences for the others.
         """
-        check_is_fitted(self)
-        features, predictor, encoder = self.encoder_(X), self.predictors_[response], self.encoder_
-        chunks = np.array_split(features, len(features) // _CHUNK_ROWS + 1)
-        by_feature = np.vstack([gradient_of(predictor, chunk) for chunk in chunks])
+        by_feature = np.vstack([gradient_of(self.predictors_[response], chunk) for chunk in self._chunks(X)])
+        encoder = self.encoder_
         numeric = np.array([options is None for options in encoder.options]) & (encoder.span > 0)
-        return by_feature[:, np.searchsorted(encoder.sources, np.arange(len(numeric)))] / np.where(
-            numeric, encoder.span, np.inf
-        )
+        first_features = np.searchsorted(encoder.sources, np.arange(len(numeric)))
+        return by_feature[:, first_features] / np.where(numeric, encoder.span, np.inf)
+
+    def outside(self, X: Any) -> Mask:
+        """True for each row whose prediction is an extrapolation."""
+        check_is_fitted(self, "predictors_")
+        return Domain(self.features_, encoder=self.encoder_).outside(X)
+
+    def only(self, response: int) -> Self:
+        """This fitted model, for one of its responses."""
+        model = copy(self)
+        model.predictors_, model.single_response_ = [self.predictors_[response]], True
+        return model
+
+    def _chunks(self, X: Any) -> list[Floats]:
+        check_is_fitted(self, "predictors_")
+        features = self.encoder_(X)
+        return np.array_split(features, len(features) // _CHUNK_ROWS + 1)
 
     def _shaped(self, chunks_by_response: Iterable[list[Floats]]) -> Floats:
         table = np.column_stack([np.concatenate(chunks) for chunks in chunks_by_response])
@@ -101,6 +140,13 @@ class Surrogate(RegressorMixin, BaseEstimator):
         return tags
 
 
+def checked_responses(y: Any) -> Floats:
+    responses = check_array(y, ensure_2d=False, dtype=float, input_name="y", ensure_all_finite="allow-nan")
+    if np.isnan(responses).all(axis=0).any():
+        raise InputError("a response in y is NaN in every row, so there is nothing to fit; leave it out")
+    return responses
+
+
 def gradient_of(predictor: Any, features: Floats) -> Floats:
     """Of a predictor's mean, by its features."""
     if hasattr(predictor, "gradient"):
@@ -110,24 +156,8 @@ def gradient_of(predictor: Any, features: Floats) -> Floats:
     return np.column_stack(changes) / (2 * _STEP)
 
 
-def require_flags(**options: Any) -> None:
-    for name, value in options.items():
-        if not isinstance(value, bool | np.bool_):
-            raise InputError(f"{name} = {value!r} must be true or false")
-
-
-def require_count(name: str, value: Any, least: int, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or not least <= value <= most:
-        raise InputError(f"{name} = {value!r} must be a whole number from {least} to {most:,}")
-
-
-def require_option(name: str, value: Any, known: Iterable[str]) -> None:
-    if value not in list(known):
-        raise InputError(f"{name} = {value!r} is not known; {hint(value, known)}")
-
-
-def require_positive(**options: Any) -> None:
-    """Each option is a number above zero, or None to have it tuned."""
-    for name, value in options.items():
-        if value is not None and not (isinstance(value, int | float | np.number) and value > 0):
-            raise InputError(f"{name} = {value!r} must be a number above 0")
+def record_of(predictor: Any, name: str) -> Any:
+    """The "tuning", "screening" or "metric" of a predictor or of one that it wraps, or None."""
+    while predictor is not None and getattr(predictor, name, None) is None:
+        predictor = getattr(predictor, "inner", None)
+    return getattr(predictor, name, None)

@@ -1,8 +1,11 @@
-"""How wrong a Gaussian process is on rows that it has not seen, without refitting it."""
+"""Making 95 % intervals hold 95 %, by the errors on rows that a model has not seen."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from turbostudy.arrays import Floats, Ints
+from turbostudy.surrogates.kriging import Sample
 from turbostudy.surrogates.likelihood import Likelihood
 from turbostudy.surrogates.posterior import Z_95
 
@@ -33,16 +36,29 @@ def left_out(found: Likelihood, groups: Ints) -> tuple[Floats, Floats]:
     return found.scale.restore(g), variance
 
 
-def inflation(errors: Floats, variance: Floats) -> float:
-    """The factor on `variance` with which 95 % intervals would have held 95 % of `errors`.
+def calibrate(sample: Sample, fits: Sequence[Likelihood], weights: Floats) -> float:
+    """The factor on the variance of a weighted average of Gaussian processes."""
+    if len(sample) < 4:
+        return 1.0
+    means, variances = np.array([left_out(each, sample.groups) for each in fits]).swapaxes(0, 1)
+    mean = weights @ means
+    return inflation(mean - fits[0].y, weights @ (variances + (means - mean) ** 2))
+
+
+def inflation(errors: Floats, variance: Floats, least: float = 0.25) -> float:
+    """The factor on `variance` with which 95 % intervals would have held 95 % of `errors`."""
+    if len(errors) < 4:
+        return 1.0
+    return float(np.clip(interval_variance(errors / np.sqrt(np.maximum(variance, 1e-300))), least, 1e3))
+
+
+def interval_variance(errors: Floats) -> float:
+    """The variance whose 95 % intervals hold 95 % of errors like these.
 
     A few rows say little of a tail, so the answer leans on their mean square until there are many.
     """
     rows = len(errors)
-    if rows < 4:
-        return 1.0
-    ratios = np.abs(errors) / np.sqrt(np.maximum(variance, 1e-300))
-    by_tail = np.quantile(ratios, 0.95, method="weibull") / Z_95
-    by_spread = np.sqrt(np.mean(ratios**2)) * (1 + 2 / rows)
+    by_tail = np.quantile(np.abs(errors), 0.95, method="weibull") / Z_95
+    by_spread = np.sqrt(np.mean(errors**2)) * (1 + 2 / rows)
     trust = rows / (rows + 50)
-    return float(np.clip(by_tail**trust * by_spread ** (1 - trust), 0.5, 30) ** 2)
+    return float(by_tail**trust * by_spread ** (1 - trust)) ** 2

@@ -22,22 +22,22 @@ KERNEL_NAMES = ("mixed", *KERNELS)
 TREND_DEGREES = {"constant": 0, "linear": 1, "quadratic": 2, "additive": 5}
 JITTER = 1e-14  # of the trace of a covariance matrix: what its rounding calls for on the diagonal
 T = {
-    "l0": 0.8,
-    "ls": 1.3,
+    "l0": 1.2,
+    "ls": 1.1,
     "lsh": 1.5,
-    "n0": -8.0,
-    "ns": 4.0,
-    "r0": -2.0,
-    "rs": 3.0,
-    "f0": 0.5,
+    "n0": -9.0,
+    "ns": 5.0,
+    "r0": -3.5,
+    "rs": 4.0,
+    "f0": 0.4,
     "fs": 0.7,
-    "ws": 0.7,
+    "ws": 0.8,
     "ms": 0.7,
-    "t0": 0.0,
+    "t0": -0.5,
     "ts": 1.0,
-    "tsh": 2.0,
+    "tsh": 3.0,
     "d0": -1.0,
-    "bs": 1.5,
+    "bs": 1.2,
 }
 
 
@@ -65,6 +65,7 @@ class Form:
     warp_response: bool = False
     power: float = 1.0  # the power of the inputs that their warps start from; 0 is the logarithm
     bend: float = 0.0  # where the response's warp starts
+    even: bool = False  # the inputs are expected to matter about equally
     drift: bool = False  # the last feature is a cheaper estimate of the response
 
     @cached_property
@@ -73,13 +74,22 @@ class Form:
         d, degree, mixed = len(self.log_ratios), TREND_DEGREES[self.trend], self.kernel == "mixed"
         drift = self.drift * (np.arange(d) == d - 1)
         return {
-            "lengths": Belief(d, np.log(T["l0"] * np.sqrt(d)) + 2 * drift, T["ls"], -5, 8, T["lsh"]),
+            "lengths": Belief(
+                d, np.log(T["l0"] * np.sqrt(d)) + 2 * drift, 0.5 if self.even else T["ls"], -5, 8, T["lsh"]
+            ),
             "nugget": Belief(1, T["n0"], T["ns"], -25, 7),
             "rough_share": Belief(mixed, T["r0"], T["rs"], -20, 6),
             "rough_rate": Belief(mixed, T["f0"], T["fs"], -2, 4),
             "warps": Belief(d * self.warp, (self.power * self.log_ratios)[: d * self.warp], T["ws"], -6, 6),
             "metric": Belief(d * self.metric, 0, T["ms"] / np.sqrt(d), -30, 30),
-            "trend": Belief(d * bool(degree), (T["t0"] + 3 * drift)[: d * bool(degree)], T["ts"], -10, 6, T["tsh"]),
+            "trend": Belief(
+                d * bool(degree),
+                (T["t0"] + 3 * drift)[: d * bool(degree)],
+                0.5 if self.even else T["ts"],
+                -10,
+                6,
+                T["tsh"],
+            ),
             "trend_decay": Belief(degree > 1, T["d0"], 1.0, -5, 0.5),
             "bend": Belief(self.warp_response, self.bend, T["bs"], -5, 8),
         }
@@ -104,9 +114,6 @@ class Form:
         """Where a search starts: at `earlier`, as far as its form has the same parts."""
         parameters = self.prior[0].copy()
         parameters[self.slots["nugget"]] = -4.0
-        if self.metric:  # a direction of zero length has no gradient
-            belief = self.beliefs["metric"]
-            parameters[self.slots["metric"]] = np.random.default_rng(0).normal(0, belief.spread / 7, belief.size)
         if earlier is not None:
             for name, slot in self.slots.items():
                 values = earlier[name][: slot.stop - slot.start]

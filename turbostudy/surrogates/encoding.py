@@ -1,13 +1,14 @@
 """Raw inputs, numbers in any units and choices, as the scaled features that models work on."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
-from turbostudy.arrays import Floats, Ints
+from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError, hint
 from turbostudy.surrogates.storage import stored
 
@@ -62,6 +63,17 @@ class Encoder:
         """log(high/low) of each feature's input, up to 3, where that is positive throughout; otherwise 0."""
         ratios = np.log1p(self.span / np.where(self.low > 0, self.low, np.inf))
         return np.minimum(ratios, 3.0)[self.sources]
+
+    def only(self, kept: Mask) -> "Encoder":
+        """For some of the inputs."""
+        names = None if self.names is None else list(compress(self.names, kept))
+        return Encoder(names, self.low[kept], self.span[kept], list(compress(self.options, kept)))
+
+    def moves_a_constant(self, x: Any) -> Mask:
+        """True for a row that changes an input which never varied, as its features cannot show."""
+        columns = input_columns(x, self.names)
+        moved = [~np.isclose(columns[index], self.low[index], atol=0) for index in np.flatnonzero(self.span == 0)]
+        return np.any([np.zeros(len(columns[0]), dtype=bool), *moved], axis=0)
 
     def __call__(self, x: Any) -> Floats:
         """(rows, features). A DataFrame's columns are found by name, and any others are ignored."""

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from turbostudy.arrays import Floats, Ints
+from turbostudy.arrays import Floats, Ints, Mask
+from turbostudy.errors import InputError
 
 
 def linked_groups(features: Floats, groups: Any = None) -> Ints:
@@ -30,3 +31,11 @@ def assign_folds(groups: Ints, count: int, seed: int = 0) -> Ints:
         fold_of_group[group] = filled.argmin()
         filled[fold_of_group[group]] += sizes[group]
     return fold_of_group[labels]
+
+
+def held_out_masks(groups: Ints, count: int) -> list[Mask]:
+    """The rows that each fold holds out."""
+    folds = assign_folds(groups, count)
+    if not folds.any():
+        raise InputError("this model is tuned on held-out runs, and 1 sample or 1 group leaves none; give it more")
+    return [folds == fold for fold in np.unique(folds)]

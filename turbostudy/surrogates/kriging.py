@@ -37,7 +37,7 @@ class Kriging:
     y: Floats
     covariance: Covariance
     scale: ResponseScale
-    evidence: float  # the log probability of the data searched, comparable between forms
+    evidence: float  # the log probability of the rows searched, comparable between forms
     signal_variance: float | None = None  # where a known noise fixes it
     inflation: float = 1.0  # of every variance, so that intervals hold what they claim
 
@@ -98,29 +98,56 @@ class Sample:
         *,
         rows: int = _STAGES[-1][0],
         searched: int = 0,
+        staged: bool = True,
         steps: int | None = None,
         noise: float | None = None,
     ) -> Likelihood:
         """The best hyper-parameters for the first `rows`. `start` was found on `searched` of them."""
-        rows, covariance = min(rows, len(self)), form.starting_from(start)
+        rows = min(rows, len(self))
         fewest = max(searched + 1, 8 * len(form.log_ratios))
-        sizes = [size for size, _ in _STAGES if fewest <= size < rows / 1.5] + [rows]
+        sizes = [size for size, _ in _STAGES if staged and fewest <= size < rows / 1.5] + [rows]
         for size in sizes:
             first = size == sizes[0] and not searched
             most = _STAGES[0][1] if first else min(_STAGES, key=lambda stage: abs(np.log(stage[0] / size)))[1]
             data = self.features[:size], self.unit[:size], None if noise is None else max(noise / self.span, 1e-5)
-            found = maximise(Likelihood(covariance, *data), steps or most, _TOLERANCE * max(size / 100, 1))
-            covariance = found.covariance
+            found = maximise(_opening(form, start, *data), steps or most, _TOLERANCE * max(size / 100, 1))
+            start = found.covariance
         return found
 
-    def kriging(self, found: Likelihood, evidence: float = np.nan) -> Kriging:
+    def kriging(self, found: Likelihood) -> Kriging:
         scale = replace(found.scale, low=self.low, span=self.span)
         known = None if found.noise is None else found.variance
-        return Kriging(self.features, self.y, found.covariance, scale, evidence, known)
+        return Kriging(self.features, self.y, found.covariance, scale, found.evidence, known)
+
+
+def _opening(form: Form, start: Covariance | None, features: Floats, y: Floats, noise: float | None) -> Likelihood:
+    """Where a search begins. From long length scales alone, it would take a wavy response for noise."""
+    if form.metric and not (start and start.form.metric):
+        simpler = _opening(replace(form, metric=0), start, features, y, noise)
+        return _with_metric(form, simpler if start else maximise(simpler, 8, 1.0))
+    best = Likelihood(form.starting_from(start), features, y, noise)
+    for _ in range(0 if start else 3):
+        parameters = best.covariance.parameters.copy()
+        parameters[form.slots["lengths"]] -= 0.9
+        if (shorter := best.at(parameters)).value >= best.value:
+            break
+        best = shorter
+    return best
+
+
+def _with_metric(form: Form, simpler: Likelihood) -> Likelihood:
+    """The directions begin as those along which the simpler fit changes most: its active subspace."""
+    earlier, parameters = simpler.covariance, form.starting_from(simpler.covariance).parameters
+    rows = earlier.embed(simpler.features)
+    slopes = earlier.gradient(rows, rows, simpler.weights) / rows.u_by_feature
+    axes = np.linalg.eigh(slopes.T @ slopes)[1].T[::-1][: form.metric]
+    directions = axes * np.linalg.norm(axes / earlier.length_scales, axis=1, keepdims=True)
+    parameters[form.slots["metric"]][: directions.size] = np.clip(directions.ravel(), -10, 10)
+    parameters[form.slots["lengths"]] += 0.7
+    return Likelihood(Covariance(form, parameters), simpler.features, simpler.y, simpler.noise)
 
 
 def fit_kriging(features: Floats, y: Floats, form: Form, start: Covariance | None = None, **options: Any) -> Kriging:
     """One form's fit, with intervals as the likelihood gives them. `options` are those of `Sample.search`."""
     sample = Sample(features, y)
-    found = sample.search(form, start, **options)
-    return sample.kriging(found, found.evidence)
+    return sample.kriging(sample.search(form, start, **options))

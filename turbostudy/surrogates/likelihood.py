@@ -163,7 +163,7 @@ class Likelihood:
             information[nugget, nugget] += freedom * ratio
         return gradient, 0.5 * information + form.prior[1]
 
-    @property
+    @cached_property
     def evidence(self) -> float:
         """The log probability of the data under this form, up to a constant that all forms share."""
         volumes = np.linalg.slogdet([self.derivatives[1], self.covariance.form.prior[1]])[1]

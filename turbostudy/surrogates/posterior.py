@@ -26,3 +26,9 @@ class Posterior:
     def std(self) -> Floats:
         """The standard deviation of a new observation."""
         return np.sqrt(self.variance + self.noise)
+
+
+def uniform_posterior(mean: Floats, variance: float, covariance: bool) -> Posterior:
+    """For a model with no doubt of its own: its held-out error stands for the doubt everywhere."""
+    variances = np.full(len(mean), variance)
+    return Posterior(mean, variances, np.zeros(len(mean)), np.diag(variances) if covariance else None)

@@ -3,7 +3,7 @@
 scikit-learn solves the same problem, but cannot start from a neighbouring solution, and its overhead a
 call is most of the cost of a nested grid search on a few dozen runs.
 
-Minimise ½ wᵀKw - yᵀw + ε|w|₁, subject to sum(w) = 0 and |w| <= C.
+Minimise ½ wᵀKw - yᵀw + ε|w|₁, subject to sum(w) = 0 and |w| <= C. A row whose C is 0 is held out.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ def solve_dual(
     gram: Floats,
     residual: Floats,
     weights: Floats,
-    bound: float,
+    bounds: Floats,
     epsilon: float,
     tolerance: float,
     steps: int,
@@ -30,11 +30,11 @@ def solve_dual(
         most, up = -np.inf, 0
         for row in range(rows):
             gain = residual[row] - (epsilon if weights[row] >= 0 else -epsilon)
-            if gain > most and weights[row] < bound:
+            if gain > most and weights[row] < bounds[row]:
                 most, up = gain, row
         least, down, best, step = np.inf, 0, 0.0, 0.0
         for row in range(rows):
-            if weights[row] > -bound:
+            if weights[row] > -bounds[row]:
                 cost = residual[row] - (epsilon if weights[row] > 0 else -epsilon)
                 least = min(least, cost)
                 if cost < most:
@@ -44,8 +44,8 @@ def solve_dual(
                         down, best = row, (most - cost) * step
         if most - least < tolerance:
             break
-        ceiling = bound if weights[up] >= 0 else 0.0
-        floor = 0.0 if weights[down] > 0 else -bound
+        ceiling = bounds[up] if weights[up] >= 0 else 0.0
+        floor = 0.0 if weights[down] > 0 else -bounds[down]
         step = min(step, min(ceiling - weights[up], weights[down] - floor))
         weights[up] = ceiling if step == ceiling - weights[up] else weights[up] + step
         weights[down] = floor if step == weights[down] - floor else weights[down] - step

@@ -20,6 +20,8 @@ from turbostudy.surrogates.storage import stored
 from turbostudy.surrogates.triangular import solve_lower
 from turbostudy.surrogates.warps import ResponseScale
 
+MOST_EXACT_ROWS = 3000
+INDUCING_POINTS = 1500
 _CANDIDATES = 4000
 _CHUNK_ROWS = 2000
 

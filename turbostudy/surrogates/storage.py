@@ -15,7 +15,7 @@ import numpy as np
 
 from turbostudy.errors import InputError
 from turbostudy.files import replacing
-from turbostudy.surrogates.catalog import MODELS, model_class
+from turbostudy.surrogates.catalog import STORED_MODELS, model_class
 
 FORMAT_VERSION = 1
 Part = TypeVar("Part", bound=type)
@@ -52,7 +52,7 @@ def describe(value: Any, array: Callable[[Any], Any]) -> Any:
         if type(value) is part:
             fields = dataclasses.fields(part)
             return {"part": name, "fields": each((each.name, getattr(value, each.name)) for each in fields)}
-    for kind, class_name in MODELS.items():
+    for kind, class_name in STORED_MODELS.items():
         if type(value).__name__ == class_name:
             fitted = each(pair for pair in vars(value).items() if pair[0].endswith("_"))
             return {"model": kind, "options": each(value.get_params(deep=False).items()), "fitted": fitted}
@@ -92,7 +92,7 @@ def save_model(model: Any, path: str | Path) -> None:
 
 
 def load_model(path: str | Path) -> Any:
-    for kind in MODELS:
+    for kind in STORED_MODELS:
         model_class(kind)  # importing a model registers its parts
     try:
         with np.load(path, allow_pickle=False) as arrays:

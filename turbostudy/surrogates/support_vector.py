@@ -1,23 +1,29 @@
 """Support vector regression (Smola and Schölkopf 2004), tuned by cross-validation."""
 
 from dataclasses import dataclass
+from math import exp, sqrt
 
 import numpy as np
 
-from turbostudy.arrays import Floats, Ints
+from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
-from turbostudy.surrogates.base import Surrogate, require_option, require_positive
-from turbostudy.surrogates.folds import assign_folds
-from turbostudy.surrogates.kernels import squared_distances
-from turbostudy.surrogates.posterior import Posterior
+from turbostudy.surrogates.base import Surrogate
+from turbostudy.surrogates.calibration import interval_variance
+from turbostudy.surrogates.folds import held_out_masks
+from turbostudy.surrogates.kernels import squared_distances, squared_exponential
+from turbostudy.surrogates.options import require_count, require_option, require_positive
+from turbostudy.surrogates.posterior import Posterior, uniform_posterior
 from turbostudy.surrogates.smo import solve_dual
 from turbostudy.surrogates.storage import stored
-from turbostudy.surrogates.tuning import Tuning, grid_search
+from turbostudy.surrogates.tuning import SEARCHES, Ranges, Settings, Tuning, grid_search, tpe_search
 
-_RANGES = {
-    "rbf": {"gamma": (-9.0, 5.0), "C": (-3.0, 11.0)},
-    "polynomial": {"gamma": (-9.0, 1.0), "C": (-5.0, 9.0)},
+_GRID_RANGES: dict[str, Ranges] = {
+    "rbf": {"gamma": (2.0**-9, 2.0**5), "C": (2.0**-3, 2.0**11)},
+    "polynomial": {"gamma": (2.0**-9, 2.0**1), "C": (2.0**-5, 2.0**9)},
 }
+# Table 3 of the through-flow paper, which searches epsilon too.
+_TPE_RANGES: Ranges = {"gamma": (exp(-7), exp(2)), "C": (exp(-4), exp(4)), "epsilon": (exp(-7), exp(2))}
+_EPSILON = 0.01
 _STEPS_A_ROW = 200  # a fit that needs more is stopped there, and scored as it stands
 MAX_ROWS = 5000
 
@@ -25,7 +31,9 @@ MAX_ROWS = 5000
 def _gram(a: Floats, b: Floats, kernel: str, gamma: float, degree: int) -> Floats:
     """exp(-γ|a - b|²) or (γ a·b + 1)^degree, with the inputs mapped to [-1, 1]."""
     a, b = 2 * a - 1, 2 * b - 1
-    return np.exp(-gamma * squared_distances(a, b)) if kernel == "rbf" else (gamma * a @ b.T + 1) ** degree
+    if kernel == "rbf":
+        return squared_exponential(squared_distances(a * sqrt(2 * gamma), b * sqrt(2 * gamma)))[0]
+    return (gamma * a @ b.T + 1) ** degree
 
 
 @stored("support_vectors")
@@ -37,44 +45,56 @@ class SupportVectors:
     kernel: str
     gamma: float
     degree: int
-    error: float  # the cross-validated RMSE, which stands for the doubt everywhere
+    variance: float  # from the cross-validated errors
     tuning: Tuning | None
 
     def mean(self, features: Floats) -> Floats:
         return _gram(features, self.features, self.kernel, self.gamma, self.degree) @ self.weights + self.intercept
 
     def posterior(self, features: Floats, covariance: bool = False) -> Posterior:
-        variance = np.full(len(features), self.error**2)
-        joint = np.diag(variance) if covariance else None
-        return Posterior(self.mean(features), variance, np.zeros(len(features)), joint)
+        return uniform_posterior(self.mean(features), self.variance, covariance)
 
 
-class _Problem:
-    """Fits on some of the rows. Each starts from the last if only C has grown since."""
+class _Trials:
+    """Fits to a standardised response, with some rows held out. Each starts from the most alike before it."""
 
-    def __init__(self, model: "SupportVector", features: Floats, y: Floats) -> None:
-        self.model, self.features = model, features
-        self.centre, self.scale = float(y.mean()), float(y.std()) or 1.0
-        self.y = (y - self.centre) / self.scale
-        self.gamma = self.bound = np.nan
+    def __init__(self, model: "SupportVector", features: Floats, y: Floats, masks: list[Mask]) -> None:
+        self.model, self.features, self.y, self.masks = model, features, y, masks
+        self.gamma = np.nan
+        self.places: list[Floats] = []
+        self.solutions: list[tuple[float, Floats]] = []  # C, and the weights of each fold
 
-    def solve(self, gamma: float, C: float) -> tuple[Floats, float]:
-        """The weights and the intercept, in y's units."""
-        model = self.model
-        if gamma != self.gamma or self.bound > C:
-            self.gram = _gram(self.features, self.features, model.kernel, gamma, model.degree)
-            self.weights, self.residual = np.zeros(len(self.y)), self.y.copy()
-        self.gamma, self.bound = gamma, C
+    def solve(self, held: Mask, weights: Floats, settings: Settings, tolerance: float) -> Floats:
+        """Improve `weights` in place, and return the errors at every row."""
+        if settings["gamma"] != self.gamma:
+            self.gamma = settings["gamma"]
+            self.gram = _gram(self.features, self.features, self.model.kernel, self.gamma, self.model.degree)
+        residual = self.y - self.gram @ weights
+        bounds = np.where(held, 0.0, settings["C"])
         steps = _STEPS_A_ROW * len(self.y)
-        intercept = solve_dual(self.gram, self.residual, self.weights, C, float(model.epsilon), float(model.tol), steps)
-        return self.weights * self.scale, self.centre + intercept * self.scale
+        self.intercept = solve_dual(self.gram, residual, weights, bounds, settings["epsilon"], tolerance, steps)
+        return residual - self.intercept
+
+    def errors(self, settings: Settings, tolerance: float) -> Floats:
+        """Of each row, when it is held out."""
+        place = np.log([settings["gamma"] ** 2, settings["C"], settings["epsilon"] + 0.03])
+        weights = np.zeros((len(self.masks), len(self.y)))
+        if self.places and (gaps := np.abs(np.array(self.places) - place).sum(axis=1)).min() < 4:
+            bound, earlier = self.solutions[gaps.argmin()]
+            weights = np.clip(earlier * (settings["C"] / bound), -settings["C"], settings["C"])
+        errors = np.empty(len(self.y))
+        for held, own in zip(self.masks, weights, strict=True):
+            errors[held] = self.solve(held, own, settings, tolerance)[held]
+        self.places.append(place)
+        self.solutions.append((settings["C"], weights))
+        return errors
 
 
 class SupportVector(Surrogate):
-    """`kernel` is "rbf" or "polynomial". `C` and `gamma` are tuned unless given.
+    """`kernel` is "rbf" or "polynomial". `search`, "grid" or "tpe", tunes `C` and `gamma` unless they are given.
 
-    They and `epsilon` refer to inputs scaled to [-1, 1] and a response scaled to unit variance, so
-    the fit does not depend on units.
+    "tpe" takes `trials` trials and tunes `epsilon` too, which is otherwise 0.01. All three refer to inputs
+    scaled to [-1, 1] and a response scaled to unit variance, so the fit does not depend on units.
     """
 
     def __init__(
@@ -83,11 +103,13 @@ class SupportVector(Surrogate):
         kernel: str = "rbf",
         C: float | None = None,
         gamma: float | None = None,
-        epsilon: float = 0.01,
+        epsilon: float | None = None,
         degree: int = 3,
         tol: float = 1e-3,
         search: str = "grid",
+        trials: int = 100,
         folds: int = 5,
+        seed: int = 0,
     ) -> None:
         self.kernel = kernel
         self.C = C
@@ -96,54 +118,50 @@ class SupportVector(Surrogate):
         self.degree = degree
         self.tol = tol
         self.search = search
+        self.trials = trials
         self.folds = folds
+        self.seed = seed
 
     def check_options(self) -> None:
-        require_option("kernel", self.kernel, _RANGES)
-        require_option("search", self.search, ["grid"])
-        require_positive(C=self.C, gamma=self.gamma, epsilon=self.epsilon, degree=self.degree, tol=self.tol)
-        if not isinstance(self.folds, int) or self.folds < 2:
-            raise InputError(f"folds = {self.folds!r} must be a whole number, at least 2")
+        require_option("kernel", self.kernel, _GRID_RANGES)
+        require_option("search", self.search, SEARCHES)
+        require_positive(C=self.C, gamma=self.gamma, epsilon=self.epsilon, tol=self.tol)
+        require_count("degree", self.degree, 1, 10)
+        require_count("trials", self.trials, 1, 10_000)
+        require_count("folds", self.folds, 2, 1000)
+        require_count("seed", self.seed, 0, 2**32 - 1)
+
+    def search_ranges(self) -> Ranges:
+        ranges = _GRID_RANGES[self.kernel] if self.search == "grid" else _TPE_RANGES
+        return {name: bounds for name, bounds in ranges.items() if getattr(self, name) is None}
 
     def _fit_response(self, features: Floats, y: Floats, groups: Ints) -> SupportVectors:
         if len(y) > MAX_ROWS:
-            raise InputError(f"SVR takes up to {MAX_ROWS:,} rows, not {len(y):,}")
-        folds = assign_folds(groups, self.folds)
-        if not folds.any():
-            raise InputError("SVR cannot be cross-validated on 1 sample or 1 group; give it more designs")
-        splits = [
-            (folds == fold, _Problem(self, features[folds != fold], y[folds != fold])) for fold in np.unique(folds)
-        ]
-        given = {name: float(value) for name, value in (("gamma", self.gamma), ("C", self.C)) if value is not None}
-        crosses: dict[float, list[Floats]] = {}
+            raise InputError(f"SVR takes up to {MAX_ROWS:,} rows, not {len(y):,}; use auto or gaussian_process")
+        centre, spread = float(y.mean()), float(y.std())
+        trials = _Trials(self, features, (y - centre) / (spread or 1.0), held_out_masks(groups, self.folds))
+        options = {"gamma": self.gamma, "C": self.C, "epsilon": self.epsilon or _EPSILON}
+        given = {name: float(value) for name, value in options.items() if value is not None}
 
-        def error(trial: dict[str, float]) -> float:
-            trial = given | trial
-            gamma = trial["gamma"]
-            if gamma not in crosses:
-                crosses.clear()
-                crosses[gamma] = [
-                    _gram(features[held], problem.features, self.kernel, gamma, self.degree) for held, problem in splits
-                ]
-            predicted = np.empty(len(y))
-            for (held, problem), cross in zip(splits, crosses[gamma], strict=True):
-                weights, intercept = problem.solve(**trial)
-                predicted[held] = cross @ weights + intercept
-            return float(np.sqrt(np.mean((predicted - y) ** 2)))
+        def error(settings: Settings) -> float:
+            return spread * float(np.sqrt(np.mean(trials.errors(given | settings, float(self.tol)) ** 2)))
 
-        free = {name: bounds for name, bounds in _RANGES[self.kernel].items() if name not in given}
-        tuning = grid_search(error, free) if free else None
+        tuning = None
+        if free := self.search_ranges():
+            grid = self.search == "grid"
+            tuning = grid_search(error, free) if grid else tpe_search(error, free, self.trials, self.seed)
         chosen = given | (tuning.best if tuning else {})
-        weights, intercept = _Problem(self, features, y).solve(**chosen)
-        support = weights != 0
-        rmse = float(tuning.errors.min()) if tuning else error({})
+        variance = spread**2 * interval_variance(trials.errors(chosen, float(self.tol)))
+        weights = np.zeros(len(y))
+        trials.solve(np.zeros(len(y), dtype=bool), weights, chosen, float(self.tol))
+        support, intercept = weights != 0, centre + spread * trials.intercept
         return SupportVectors(
             features[support],
-            weights[support],
+            spread * weights[support],
             intercept,
             self.kernel,
             chosen["gamma"],
             self.degree,
-            rmse,
+            variance,
             tuning,
         )

@@ -7,12 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils import check_consistent_length
 
 from turbostudy import progress
 from turbostudy.arrays import Floats, Ints
 from turbostudy.errors import InputError
+from turbostudy.surrogates.base import checked_responses
 from turbostudy.surrogates.encoding import Encoder, input_columns
 from turbostudy.surrogates.folds import assign_folds, linked_groups
+from turbostudy.surrogates.options import require_count
 from turbostudy.surrogates.posterior import Z_95
 
 SKILLED_R2 = 0.3  # below this, a model explains too little to rank variables or designs
@@ -59,15 +62,28 @@ class HeldOut:
 
     @property
     def scores(self) -> Scores:
-        return Scores.of(self.observed, self.mean, self.std)
+        if self.observed.size > len(self.observed):
+            raise InputError("scores are for one response; choose it with only(index)")
+        known = ~np.isnan(self.observed)
+        return Scores.of(self.observed[known], self.mean[known], self.std[known])
+
+    def only(self, response: int) -> "HeldOut":
+        """One of several responses, on the rows where it is known."""
+        rows = ~np.isnan(self.observed[:, response])
+        return HeldOut(*(each[rows, response] for each in (self.observed, self.mean, self.std)), self.folds[rows])
 
 
-def cross_validate(model: Any, x: Any, y: Any, *, groups: Any = None, folds: int = 5, seed: int = 0) -> HeldOut:
-    """Refit `model`, with its scaling and tuning, once a fold. Groups and repeated designs stay together."""
+def cross_validate(
+    model: Any, x: Any, y: Any, *, groups: Any = None, folds: int = 5, seed: int = 0, **fit_options: Any
+) -> HeldOut:
+    """Refit `model`, with its scaling, screening and tuning, once a fold. Groups and repeated designs stay together."""
     frame = pd.DataFrame(dict(enumerate(input_columns(x))))  # every fold then knows every choice
     if isinstance(x, pd.DataFrame):
         frame.columns = x.columns
-    observed = np.asarray(y, dtype=float)
+    rows = frame if isinstance(x, pd.DataFrame) else frame.to_numpy()
+    observed = checked_responses(y)
+    check_consistent_length(frame, observed, groups)
+    require_count("folds", folds, 2, 1_000_000)
     linked = linked_groups(Encoder.fit(frame)(frame), groups)
     assigned = assign_folds(linked, folds, seed)
     if not assigned.any():
@@ -76,8 +92,8 @@ def cross_validate(model: Any, x: Any, y: Any, *, groups: Any = None, folds: int
     with progress.task("Scoring on held-out runs", assigned.max() + 1) as advance:
         for fold in np.unique(assigned):
             held = assigned == fold
-            fitted = clone(model).fit(frame[~held], observed[~held], groups=linked[~held])
-            mean[held], std[held] = fitted.predict(frame[held], return_std=True)
+            fitted = clone(model).fit(rows[~held], observed[~held], groups=linked[~held], **fit_options)
+            mean[held], std[held] = fitted.predict(rows[held], return_std=True)
             advance(1)
     return HeldOut(observed, mean, std, assigned)
 

@@ -58,9 +58,10 @@ class ResponseScale:
     def normalised(self, y: Floats) -> tuple[Floats, Floats, float]:
         """g times the factor that makes likelihoods comparable between bends; its derivative by bend; the factor."""
         c, v = self._growth, (y - self.low) / self.span
-        logs, ratios = np.log1p(c * v), v / (1 + c * v)
-        g, factor = logs / c, float(np.exp(logs.mean()))
-        return g * factor, (1 + c) * factor * ((ratios - g) / c + g * ratios.mean()), factor
+        distinct = np.unique(v)  # runs that tie at a bound would otherwise draw the logarithm's pole onto it
+        g, factor = np.log1p(c * v) / c, float(np.exp(np.log1p(c * distinct).mean()))
+        by_growth = (v / (1 + c * v) - g) / c + g * np.mean(distinct / (1 + c * distinct))
+        return g * factor, (1 + c) * factor * by_growth, factor
 
     def slope(self, g: Floats) -> Floats:
         """dy/dg."""
