@@ -15,7 +15,7 @@ X = pd.DataFrame({"rpm": RNG.uniform(8e3, 16e3, 30), "profile": RNG.choice(["c4"
 Y = np.column_stack([np.sin(X["rpm"] / 3000) + (X["profile"] == "dca"), X["rpm"] ** 2])
 QUICK = {
     "svr": {"C": 30, "gamma": 0.3},
-    "bpnn": {"steps": 100, "layers": (12,), "learning_rate": 0.1},
+    "bpnn": {"steps": 150},
     "mtlnn": {"steps": 100, "layers": (12,), "learning_rate": 0.05},
     "multi_output_gp": {"steps": 10},
 }
