@@ -140,11 +140,10 @@ class Result:
         """Each modelled response with its 95 % interval, and `outside`: whether a design is beyond the data."""
         if not self.models:
             raise InputError(f"{self.folder}: holds no fitted model; its report says why")
-        trained = self.runs.loc[self.runs["status"] == "ok", list(self.summary["variables"])]
-        choices = {name: "category" for name, each in self.summary["variables"].items() if "choices" in each}
-        designs = designs.astype({name: kind for name, kind in choices.items() if name in designs})
+        choices = [name for name, each in self.summary["variables"].items() if "choices" in each and name in designs]
+        designs = designs.astype(dict.fromkeys(choices, "category"))
         table = predictions(self.models, designs)
-        table["outside"] = surrogates.Domain(trained.astype(choices)).remoteness(designs) > 1
+        table["outside"] = np.any([model.outside(designs) for model in self.models.values()], axis=0)
         return table
 
     @property
