@@ -53,12 +53,37 @@ _QUOTED_NAME = re.compile(r"`([^`]+)`")
 _TOLERANCE = re.compile(r"(?P<value>.+?)==(?P<target>.+?)(?:\+/?-|±)(?P<width>[^%]+)(?P<percent>%?)\s*")
 
 
+BASELINE = "baseline."
+PREDICTED = "predicted "
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """The "mean", "std" or a "quantile" of a response, as the variables stray within their tolerances."""
+
+    kind: str
+    of: str
+    level: float | None = None
+
+    @property
+    def name(self) -> str:
+        """Its column in a table of runs."""
+        return f"{PREDICTED}{self.kind}({self.of}{'' if self.level is None else f', {self.level:g}'})"
+
+    def __call__(self, samples: Floats) -> Floats:
+        """One value for each row of samples."""
+        if self.level is not None:
+            return np.quantile(samples, self.level, axis=1)
+        return samples.mean(axis=1) if self.kind == "mean" else samples.std(axis=1)
+
+
 class _ForColumns(ast.NodeTransformer):
     """Checks a formula, and rewrites what Python would decide row by row into array functions."""
 
     def __init__(self, quoted: list[str]) -> None:
         self.quoted = {f"_quoted_{index}": name for index, name in enumerate(quoted)}
         self.names: dict[str, None] = {}
+        self.statistics: dict[str, Statistic] = {}
 
     def _call(self, function: str, arguments: Iterable[ast.expr]) -> ast.expr:
         return ast.Call(ast.Name(function), list(arguments), [])
@@ -78,9 +103,27 @@ class _ForColumns(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = ast.unparse(node.func)
+        if name in ("std", "quantile") or (name == "mean" and len(node.args) == 1):
+            return self._statistic(name, node)
         if name not in FUNCTIONS or node.keywords:
-            raise InputError(f"'{name}(...)' is not a known function; {hint(name, FUNCTIONS)}")
+            raise InputError(f"'{name}(...)' is not a known function; {hint(name, [*FUNCTIONS, 'std', 'quantile'])}")
         return self._call(name, map(self.visit, node.args))
+
+    def _statistic(self, kind: str, node: ast.Call) -> ast.expr:
+        """A statistic becomes a name, whose column the study fills in."""
+        example = "quantile(efficiency, 0.05)" if kind == "quantile" else f"{kind}(efficiency)"
+        arity = 2 if kind == "quantile" else 1
+        if node.keywords or len(node.args) != arity or not isinstance(node.args[0], ast.Name | ast.Attribute):
+            raise InputError(f"{kind} takes a response's name, as in {example}; name a formula under [responses] first")
+        level = getattr(node.args[1], "value", None) if arity == 2 else None
+        if arity == 2 and not (isinstance(level, float) and 0.001 <= level <= 0.999):
+            raise InputError(f"a quantile's level must be a number from 0.001 to 0.999, as in {example}")
+        of = self.quoted.get(written := ast.unparse(node.args[0]), written)
+        statistic = Statistic(kind, of.removeprefix(BASELINE), level)
+        self.statistics[statistic.name] = statistic
+        name = BASELINE * of.startswith(BASELINE) + statistic.name
+        self.names[name] = None
+        return ast.Name(name)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         return self._call("and" if isinstance(node.op, ast.And) else "or", map(self.visit, node.values))
@@ -129,6 +172,7 @@ class Expression:
             raise InputError(f"'{text}': {error}") from None
         self.text = text
         self.names = tuple(rewrite.names)
+        self.statistics = rewrite.statistics
 
     def check_names(self, known: Iterable[str]) -> None:
         known = list(known)
@@ -158,10 +202,14 @@ class Limit:
     high: float = np.inf
     smooth: bool = True  # False for a yes-or-no condition, whose quantity is 1 or 0
 
-    def shortfall(self, quantity: Any) -> Floats:
-        """How far each value is outside the limit: 0 inside, NaN where there is no value."""
+    def excess(self, quantity: Any) -> Floats:
+        """How far each value is outside the limit: negative inside, NaN where there is no value."""
         values = np.asarray(quantity, dtype=float)
-        return np.maximum(np.maximum(self.low - values, values - self.high), 0.0)
+        return np.maximum(self.low - values, values - self.high)
+
+    def shortfall(self, quantity: Any) -> Floats:
+        """The excess, or 0 inside the limit."""
+        return np.maximum(self.excess(quantity), 0.0)
 
 
 _ROUNDING = 1e-12  # 0.1 + 0.2 <= 0.3 holds

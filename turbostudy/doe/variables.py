@@ -133,6 +133,14 @@ class Choice(_Discrete):
 Variable = Continuous | Levels | Choice
 
 
+@dataclass(frozen=True)
+class Tolerance:
+    """How far a made part strays from its design: "normal" with `width` as three standard deviations, or "uniform"."""
+
+    width: float
+    distribution: str = "normal"
+
+
 def _check_bounds(low: float, high: float) -> None:
     if not low < high:
         raise InputError(f"low = {low:g} must be below high = {high:g}; swap or correct them")

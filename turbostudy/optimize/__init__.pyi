@@ -1,6 +1,10 @@
+from .bayesian import SurrogateProposer as SurrogateProposer
+from .evolution import EvolutionProposer as EvolutionProposer
 from .front import hypervolume as hypervolume
 from .goal import Goal as Goal
+from .problem import SpaceProblem as SpaceProblem
+from .problem import surrogate_problem as surrogate_problem
 from .proposer import History as History
 from .proposer import Proposer as Proposer
-from .surrogate_search import SurrogateProposer as SurrogateProposer
-from .surrogate_search import suggest as suggest
+from .robust import Robustness as Robustness
+from .suggestion import suggest as suggest

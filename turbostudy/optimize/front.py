@@ -3,7 +3,7 @@
 import moocore
 import numpy as np
 
-from turbostudy.arrays import Floats, Mask
+from turbostudy.arrays import Floats, Ints, Mask
 
 
 def non_dominated(costs: Floats) -> Mask:
@@ -23,3 +23,16 @@ def spans(costs: Floats) -> Floats:
     """Each column's range, or 1 where it has none."""
     ranges = np.ptp(costs, axis=0)
     return np.where(ranges > 0, ranges, 1.0)
+
+
+def spread_out(costs: Floats, most: int) -> Ints:
+    """Positions of at most `most` rows: the best in each cost, then each the farthest from those before it."""
+    if len(costs) <= most:
+        return np.arange(len(costs))
+    scaled, ends = (costs / spans(costs)).T.copy(), list(dict.fromkeys(costs.argmin(axis=0).tolist()))
+    gaps, kept = np.full(len(costs), np.inf), []
+    for index in range(most):
+        kept.append(ends[index] if index < len(ends) else int(gaps.argmax()))
+        gaps = np.minimum(gaps, ((scaled - scaled[:, kept[-1:]]) ** 2).sum(axis=0))
+        gaps[kept[-1]] = -1
+    return np.array(kept)

@@ -15,6 +15,9 @@ from turbostudy.expressions import Limit, parse_limits
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_STEPS = 300
+_MOST_MEASURED = {4: 1000, 5: 300}  # by the number of objectives: a larger front is thinned for its history
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -106,22 +109,35 @@ class Goal:
         worst = shortfalls[known].max(axis=0)
         return int(known[(shortfalls[known] / np.where(worst > 0, worst, 1)).sum(axis=1).argmin()])
 
+    def reference(self, runs: pd.DataFrame) -> Floats:
+        """The costs that hypervolumes are measured from: a tenth beyond the worst feasible run."""
+        from turbostudy.optimize.front import spans
+
+        costs = self.costs(runs)[self.feasible(runs)]
+        return costs.max(axis=0) + 0.1 * spans(costs)
+
     def progress(self, runs: pd.DataFrame) -> list[tuple[int, float]]:
-        """(position, value) at each run that improved on all before it.
+        """(position, value) at each run that improved on all before it; in a long study, at each stretch of runs.
 
         The value is the objective itself if there is one. Otherwise it is the hypervolume as a share of
-        the final one, all against one reference point: a tenth beyond the worst feasible run.
+        the final one, all against one `reference`.
         """
-        from turbostudy.optimize.front import hypervolume, spans
+        from turbostudy.optimize.front import hypervolume, non_dominated, spread_out
 
         feasible = np.flatnonzero(self.feasible(runs))
         if not len(feasible) or not self.objectives:
             return []
         costs = self.costs(runs)[feasible]
-        reference = costs.max(axis=0) + 0.1 * spans(costs)
-        front, steps = costs[:0], []
-        for position, cost in zip(feasible.tolist(), costs, strict=True):
-            if not (front <= cost).all(axis=1).any():
-                front = np.vstack([front[~(cost <= front).all(axis=1)], cost])
-                steps.append((position, cost[0] * self.signs[0] if len(cost) == 1 else hypervolume(front, reference)))
-        return steps if len(self.objectives) == 1 else [(position, value / steps[-1][1]) for position, value in steps]
+        if len(self.objectives) == 1:
+            better = np.flatnonzero(np.diff(np.minimum.accumulate(costs[:, 0]), prepend=np.inf) < 0)
+            return list(zip(feasible[better].tolist(), costs[better, 0] * self.signs[0], strict=True))
+        reference, front, steps = self.reference(runs), costs[:0], []
+        for rows in np.array_split(np.arange(len(costs)), min(len(costs), _MOST_STEPS)):
+            both = np.vstack([front, costs[rows]])
+            kept = non_dominated(both)
+            if kept[len(front) :].any():
+                front = both[kept]
+                front = front[spread_out(front, _MOST_MEASURED.get(len(reference), len(front)))]
+                volume = max(hypervolume(front, reference), steps[-1][1] if steps else 0.0)
+                steps.append((int(feasible[rows[-1]]), volume))
+        return [(position, value / steps[-1][1]) for position, value in steps]

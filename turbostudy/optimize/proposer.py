@@ -1,14 +1,20 @@
 """The contract between a study and whatever chooses its next runs."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 import pandas as pd
 
-from turbostudy.arrays import Mask
+from turbostudy.arrays import Floats, Mask
 from turbostudy.doe.space import Space
 from turbostudy.optimize.goal import Goal
+
+if TYPE_CHECKING:
+    from turbostudy.optimize.robust import Robustness
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +24,26 @@ class History:
     space: Space
     goal: Goal
     runs: pd.DataFrame  # `status`, the variables and the responses, pending and failed runs included
-    budget: int
+    budget: int  # the number of rows that `runs` will have at the end
+    robust: Robustness | None = None
+    coarse: History | None = None  # the runs of a cheaper evaluator, with the same goal
 
     def having(self, status: str) -> Mask:
         return (self.runs["status"] == status).to_numpy()
+
+    @cached_property
+    def designs(self) -> dict[str, Any]:
+        """The variables' columns, as arrays."""
+        return {name: self.runs[name].to_numpy() for name in self.space.names}
+
+    def rows(self, which: Mask) -> dict[str, Any]:
+        return {name: column[which] for name, column in self.designs.items()}
+
+    @cached_property
+    def values(self) -> Floats:
+        """(runs, objectives + limits): the costs, then the limits' quantities; NaN without a result."""
+        values = np.hstack([self.goal.costs(self.runs), self.goal.quantities(self.runs)])
+        return np.where(self.having("ok")[:, None] & np.isfinite(values), values, np.nan)
 
 
 class Proposer(Protocol):

@@ -1,5 +1,6 @@
 """Deciding which designs to run. Every plan is journalled before any of it is evaluated."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,8 @@ import pandas as pd
 from turbostudy import optimize
 from turbostudy.doe.design import Design
 from turbostudy.errors import InputError, located
+from turbostudy.studies.coarse import CoarseRuns
+from turbostudy.studies.earlier import EarlierRuns
 from turbostudy.studies.journal import Journal, Record, Run
 from turbostudy.studies.run_table import designs_frame, run_table
 from turbostudy.studies.sections.design import DesignSection
@@ -21,26 +24,38 @@ class Planner:
 
     def __init__(self, setup: Setup, journal: Journal, commit: Callable[..., None]) -> None:
         self.setup, self.journal, self.commit = setup, journal, commit
-        self._proposer: optimize.Proposer | None = None
+        self.coarse = None if setup.coarse is None else CoarseRuns(setup, journal.folder)
 
     @property
     def budget(self) -> int:
-        """Designs in all. Unless stated, it leaves at least 20 beyond the initial ones."""
-        section, planned = self.setup.study.optimize, len(self.journal.runs)
-        if section is None or self.setup.budget is None:
-            return planned
-        initial = sum(run.stage != "optimize" for run in self.journal.runs.values()) if not section.budget else 0
-        return section.budget or max(self.setup.budget, initial + 20)
+        """How many runs the journal may hold. Earlier runs are free, and coarse runs take their cost out of it."""
+        spent = 0 if self.coarse is None else math.ceil(self.coarse.spent - 1e-9)
+        return self._stated_budget + self._earlier - spent if self.setup.study.optimize else len(self.journal.runs)
+
+    @property
+    def _stated_budget(self) -> int:
+        """If the study states none, the usual one, leaving at least 20 beyond the initial designs."""
+        section = self.setup.study.optimize
+        if section is not None and section.budget:
+            return section.budget
+        initial = sum(run.stage not in ("optimize", "earlier") for run in self.journal.runs.values())
+        return max(self.setup.budget or 0, initial + 20)
+
+    @property
+    def _earlier(self) -> int:
+        return sum(run.stage == "earlier" for run in self.journal.runs.values()) if self.setup.earlier else 0
 
     def plan_designs(self) -> None:
         """Plan the baseline and the designs, unless they are planned already with the same settings."""
         setup, study, journal = self.setup, self.setup.study, self.journal
         self._withdraw_unwanted()
+        with located("earlier"):
+            self._plan_earlier()
         before = len(journal.runs)
         if setup.baseline is not None and journal.designs.get("baseline", {}).get("section") != setup.baseline:
             with located("baseline"):
                 self._check_in_pool(pd.DataFrame([setup.baseline]))
-            self._plan("baseline", pd.DataFrame([setup.baseline]), {"section": setup.baseline})
+            self.plan("baseline", pd.DataFrame([setup.baseline]), {"section": setup.baseline})
         for stage, section in (("design", study.design), ("validation", study.validation)):
             if section is not None and journal.designs.get(stage, {}).get("section") != section.model_dump():
                 with located(stage):
@@ -50,24 +65,65 @@ class Planner:
                     "kind": design.kind,
                     "settings": dict(design.settings),
                 }
-                self._plan(stage, design.points, about, extend=section.filling)
+                self.plan(stage, design.points, about, extend=section.filling)
         if len(journal.runs) > max(self.budget, before):
             raise InputError(
-                f"optimize.budget = {self.budget} is less than the {len(journal.runs)} designs planned before "
-                "optimisation; it counts those too, so raise it or shrink the design"
+                f"optimize.budget = {self._stated_budget} is less than the {len(journal.runs) - self._earlier} designs "
+                "planned before optimisation; it counts those too, so raise it or shrink the design"
             )
 
+    def _plan_earlier(self) -> None:
+        """Bring the journal's earlier runs into line with their table."""
+        setup, journal = self.setup, self.journal
+        earlier = None if setup.earlier is None else EarlierRuns(setup, setup.earlier)
+        if earlier is None and "earlier" not in journal.designs:
+            return
+        listed = [] if earlier is None else setup.space.keys(earlier.designs)
+        ids = self._ids()
+        if dropped := [ids[key] for key in ids.keys() - listed if journal.runs[ids[key]].stage == "earlier"]:
+            self.commit({"type": "withdraw", "runs": sorted(dropped)})
+        if earlier is not None:
+            if journal.designs.get("earlier", {}).get("order") != [ids.get(key) for key in listed]:
+                self.plan("earlier", earlier.designs, {"section": {}})
+            self.commit(*earlier.outcomes(journal.designs["earlier"]["order"], journal))
+
     def propose(self, count: int) -> list[Run]:
-        """Plan up to `count` more runs within the budget; none when it, or the space, is used up."""
-        count = min(count, self.budget - len(self.journal.runs))
-        if count <= 0:
+        """Plan `count` more runs, or a generation, within the budget; none when it, or the space, is used up."""
+        if self.budget <= len(self.journal.runs):
             return []
         table = run_table(self.setup, self.journal)
-        history = optimize.History(self.setup.space, table.goal, table.frame, self.budget)
-        self._proposer = self._proposer or optimize.SurrogateProposer()
-        return self._plan(
-            "optimize", self._proposer.propose(history, count, self.setup.rng("propose", len(table.frame)))
+
+        def history() -> optimize.History:
+            coarse = None if self.coarse is None else self.coarse.history(table.goal)
+            return optimize.History(self.setup.space, table.goal, table.frame, self.budget, table.robust, coarse)
+
+        proposer: optimize.Proposer
+        if self._method == "surrogate":
+            proposer = optimize.SurrogateProposer()
+        else:
+            proposer, count = optimize.EvolutionProposer(self._method, self._population), self._population
+        if self.coarse is not None:
+            self.coarse.explore(history, self._stated_budget)
+        count = min(count, self.budget - len(self.journal.runs))
+        return (
+            self.plan("optimize", proposer.propose(history(), count, self.setup.rng("propose", len(table.frame))))
+            if count > 0
+            else []
         )
+
+    @property
+    def _method(self) -> str:
+        section = self.setup.study.optimize
+        return "surrogate" if section is None else section.chosen_method
+
+    @property
+    def _population(self) -> int:
+        return min(max((self.setup.budget or 0) // 60, 30), 1000)
+
+    def _ids(self) -> dict[tuple[Any, ...], int]:
+        """Each design's run."""
+        space, runs = self.setup.space, self.journal.runs
+        return dict(zip(space.keys(designs_frame(space, list(runs.values()))), runs, strict=True))
 
     def _default_runs(self, stage: str) -> int:
         space, budget = self.setup.space, self.setup.budget
@@ -75,7 +131,10 @@ class Planner:
             return _DEFAULT_VALIDATION_RUNS
         if space.pool is not None and not (self.setup.study.optimize and self.setup.study.optimize.budget):
             return len(space.pool)
-        return 10 * len(space) if budget is None else max(min(max(2 * len(space) + 2, 8), budget // 3), 1)
+        if budget is None:
+            return max(10 * len(space) - self._earlier, 0)
+        usual = max(len(space) + 4, 6) if self._method == "surrogate" else self._population
+        return max(max(min(usual, budget // 3), 1) - self._earlier, 0)
 
     def _build(self, stage: str, section: DesignSection) -> Design:
         space, runs = self.setup.space, list(self.journal.runs.values())
@@ -104,13 +163,10 @@ class Planner:
                     design = ", ".join(f"{name} = {value}" for name, value in zip(space.names, key, strict=True))
                     raise InputError(f"the table has no row with {design}; add it, or remove this table from the study")
 
-    def _plan(
-        self, stage: str, points: pd.DataFrame, about: Record | None = None, *, extend: bool = False
-    ) -> list[Run]:
+    def plan(self, stage: str, points: pd.DataFrame, about: Record | None = None, *, extend: bool = False) -> list[Run]:
         """Give each point a run: the one that already has that design, or a new one."""
         space, journal = self.setup.space, self.journal
-        known = designs_frame(space, list(journal.runs.values()))
-        ids = dict(zip(space.keys(known), journal.runs, strict=True))
+        ids = {} if stage == "optimize" else self._ids()  # a proposer never repeats a design
         record: dict[str, Any] = {
             "type": "plan",
             "stage": stage,
@@ -133,7 +189,7 @@ class Planner:
     def _withdraw_unwanted(self) -> None:
         """Drop runs not yet begun that an edit has put outside the space, the budget or their design."""
         study, journal = self.setup.study, self.journal
-        waiting = [run for run in journal.runs.values() if not run.outcomes]
+        waiting = [run for run in journal.runs.values() if not run.begun]
         sections = {"design": study.design, "validation": study.validation}
         stale = {
             stage
@@ -144,7 +200,25 @@ class Planner:
         stale |= {"baseline"} if baseline != self.setup.baseline else set()
         stale |= {"optimize"} if len(journal.runs) > self.budget or study.optimize is None else set()
         inside = self.setup.space.holds(designs_frame(self.setup.space, waiting))
-        stale |= {run.stage for run, held in zip(waiting, inside, strict=True) if not held and run.stage != "baseline"}
+        stale |= {
+            run.stage
+            for run, held in zip(waiting, inside, strict=True)
+            if not held and run.stage not in ("baseline", "earlier")
+        }
         kept = {run for stage, plan in journal.designs.items() if stage not in stale for run in plan["order"]}
         if unwanted := [run.id for run in waiting if run.stage in stale and run.id not in kept]:
             self.commit({"type": "withdraw", "runs": unwanted})
+
+
+def describe_optimizer(setup: Setup, journal: Journal) -> dict[str, Any]:
+    """For the summary: the method, and what was spent in runs of the study's own evaluator."""
+    section = setup.study.optimize
+    if section is None:
+        return {}
+    paid = sum(run.stage != "earlier" for run in journal.runs.values())
+    about: dict[str, Any] = {"method": section.chosen_method, "cost": paid}
+    if setup.coarse is not None:
+        coarse = CoarseRuns(setup, journal.folder)
+        about["cost"] += coarse.spent
+        about["coarse"] = {"runs": len(coarse), "cost": coarse.spent, "source": setup.coarse.evaluator.description}
+    return about

@@ -1,12 +1,16 @@
 """The journal as a table of runs."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from turbostudy import optimize
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice
+from turbostudy.errors import RunFailed
 from turbostudy.optimize.goal import Goal
 from turbostudy.studies.journal import Journal, Run
 from turbostudy.studies.responses import baseline_values
@@ -19,6 +23,7 @@ class RunTable:
     responses: list[str]
     goal: Goal  # with the baseline's values filled in
     baseline: int | None  # its position in the frame
+    robust: optimize.Robustness | None
 
 
 def designs_frame(space: Space, runs: list[Run]) -> pd.DataFrame:
@@ -50,13 +55,22 @@ def run_table(setup: Setup, journal: Journal) -> RunTable:
         for name in returned
         for point in responses.points
     }
-    measured |= {name: np.full(len(runs), np.nan) for name in setup.needed if name not in measured}
+    unfilled = [name for name in (*setup.evaluator.overall, *setup.needed) if name not in measured]
+    measured |= {name: np.full(len(runs), np.nan) for name in unfilled}
     status, cause = np.array([journal.status(run) for run in runs], dtype=object).reshape(-1, 2).T
+    for position in np.flatnonzero(status == "ok") if setup.evaluator.overall else ():
+        try:
+            overall = setup.evaluator.combine([runs[position].outcomes[point] for point in responses.points])
+        except RunFailed as failure:
+            status[position], cause[position] = "failed", str(failure)
+        else:
+            for name, value in overall.items():
+                measured[name][position] = value
     frame = pd.concat([designs_frame(setup.space, runs), pd.DataFrame(measured)], axis=1)
     planned = journal.designs.get("baseline") if setup.baseline is not None else None
     baseline = list(journal.runs).index(planned["order"][0]) if planned else None
     responses.derive(frame, baseline)
-    names = [*measured, *responses.derived]
+    names = [*measured, *(name for name in responses.derived if name not in responses.predicted)]
     for name in names:
         values = frame[name].to_numpy()
         for position in np.flatnonzero((status == "ok") & responses.breach(name, values)):
@@ -70,5 +84,12 @@ def run_table(setup: Setup, journal: Journal) -> RunTable:
     frame[names] = frame[names].where(np.isfinite(frame[names]) & (status == "ok")[:, None])
     head = pd.DataFrame({"run": [run.id for run in runs], "status": list(status), "cause": list(cause)})
     frame = pd.concat([head, frame], axis=1)
+    robust = None
+    if responses.statistics:
+        robust = optimize.Robustness(setup.tolerances, responses.statistics, responses.predicted)
+        frame = frame.assign(**robust.predict(setup.space, frame))
+        responses.derive(frame, baseline, predicted=True)
+        names += [*responses.statistics, *responses.predicted]
+        robust = replace(robust, constants=baseline_values(setup.names_read, frame, baseline))
     goal = replace(setup.goal, constants=baseline_values(setup.goal.names, frame, baseline))
-    return RunTable(frame, names, goal, baseline)
+    return RunTable(frame, names, goal, baseline, robust)

@@ -6,28 +6,35 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from turbostudy.doe.space import Space
-from turbostudy.doe.variables import Choice
-from turbostudy.errors import InputError, hint, located
-from turbostudy.expressions import parse_limits
+from turbostudy.doe.variables import Choice, Tolerance
+from turbostudy.errors import InputError, hint, listing, located
+from turbostudy.expressions import BASELINE, PREDICTED, parse_limits
 from turbostudy.optimize.goal import Goal
 from turbostudy.studies.evaluators.base import Context
 from turbostudy.studies.outcome import RESERVED, Point, Task
-from turbostudy.studies.responses import BASELINE, Responses
+from turbostudy.studies.responses import Responses
+from turbostudy.studies.sections.design import LatinHypercube
+from turbostudy.studies.sections.optimize import MOST_SURROGATE_RUNS, CoarseSection
+from turbostudy.studies.sections.surrogate import SurrogateSection
 from turbostudy.studies.study import Study
+
+_COARSE_DESIGN_SHARE = 0.08  # of the budget
 
 
 class Setup:
     """Making one checks all that can be checked without a run."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, place: str = "") -> None:
+        """`place` is the table that a study within a study comes from."""
         self.study = study
-        with self.blame():
+        with located(place) if place else self.blame():
             self._prepare()
 
     def blame(self) -> AbstractContextManager[None]:
@@ -39,13 +46,19 @@ class Setup:
         maximize, minimize = (optimize.maximize, optimize.minimize) if optimize else ([], [])
         with located("optimize.subject_to"):
             limits = [limit for text in (optimize.subject_to if optimize else []) for limit in parse_limits(text)]
+        self.responses = Responses(study.responses, [*maximize, *minimize], limits, list(study.points))
         with located("optimize"):
             self.goal = Goal(
-                maximize,
-                minimize,
+                [self.responses.objectives[text] for text in maximize],
+                [self.responses.objectives[text] for text in minimize],
                 [each for each in limits if set(each.quantity.names) - study.variables.keys()],
             )
-        self.responses = Responses(study.responses, self.goal.objectives, list(study.points))
+        self.tolerances = {
+            name: Tolerance(each.tolerance, each.distribution)
+            for name, each in study.variables.items()
+            if each.tolerance
+        }
+        self._check_method()
         with located("evaluator"):
             self.evaluator = study.evaluator.build(self._context())
         units = self.evaluator.input_units
@@ -64,17 +77,58 @@ class Setup:
         with located("surrogate.model"):
             for model in study.surrogate.model if "model" in study.surrogate.model_fields_set else ():
                 model.build()
+        self.earlier = None if study.earlier is None else self._context().folder / study.earlier.file
+        if self.earlier is not None:
+            self.evaluator.files = [*self.evaluator.files, self.earlier]
+        self.coarse = None if study.coarse is None else self._coarse(study.coarse)
+
+    def _check_method(self) -> None:
+        statistics, optimize = self.responses.statistics, self.study.optimize
+        if statistics and not self.tolerances:
+            text = next(iter(statistics)).removeprefix(PREDICTED)
+            raise InputError(f"'{text}' needs a variable with a tolerance; add one, as in tolerance = 0.5")
+        if self.study.coarse and optimize is None:
+            raise InputError("coarse: only the optimiser uses it; add [optimize], or remove it")
+        if (statistics or self.study.coarse) and optimize and optimize.chosen_method != "surrogate":
+            needs = "[coarse]" if self.study.coarse else "a statistic over tolerances"
+            raise InputError(
+                f'optimize: {needs} needs surrogates; set method = "surrogate", or a budget up to {MOST_SURROGATE_RUNS:,}'
+            )
+
+    def _coarse(self, section: CoarseSection) -> Setup:
+        """The study of the coarse evaluator: the same variables and points, a design of its own, and no goal."""
+        affordable = _COARSE_DESIGN_SHARE * (self.budget or 0) / max(section.cost, 1e-9)
+        runs = max(int(min(10 * len(self.space), affordable, 200)), 1)
+        changes = dict.fromkeys(("coarse", "earlier", "optimize", "validation", "cluster")) | {
+            "evaluator": section.evaluator,
+            "responses": {},
+            "baseline": self.baseline,
+            "design": LatinHypercube(runs=runs),
+            "surrogate": SurrogateSection(),
+        }
+        coarse = Setup(self.study.model_copy(update=changes), "coarse")
+        coarse.space = replace(coarse.space, limits=self.space.limits)
+        if coarse.evaluator.responses is not None:
+            self.check_coarse([*coarse.evaluator.responses, *coarse.evaluator.overall])
+        return coarse
+
+    def check_coarse(self, returned: Iterable[str]) -> None:
+        needed = list(dict.fromkeys(map(self.responses.own_name, self.needed)))
+        if not set(returned) & set(needed):
+            raise InputError(f"coarse.evaluator: returns none of {listing(needed)}; give its responses the same names")
 
     @property
     def names_read(self) -> list[str]:
         formulas = self.responses.derived.values()
-        return list(dict.fromkeys([*self.goal.names, *(name for formula in formulas for name in formula.names)]))
+        read = [*self.goal.names, *(name for formula in formulas for name in formula.names)]
+        return list(dict.fromkeys([*read, *(each.of for each in self.responses.statistics.values())]))
 
     @property
     def needed(self) -> list[str]:
         """The evaluator's columns that the goal and the derived responses read."""
         names = dict.fromkeys(name.removeprefix(BASELINE) for name in self.names_read)
-        return [name for name in names if name not in self.study.variables and name not in self.responses.derived]
+        given = {*self.study.variables, *self.responses.derived, *self.responses.statistics}
+        return [name for name in names if name not in given]
 
     def _context(self) -> Context:
         study = self.study
@@ -125,8 +179,9 @@ class Setup:
     def check_responses(self, returned: Iterable[str]) -> None:
         """Check each name that the study uses against what the evaluator returns."""
         returned = self.kept(returned)
-        self.responses.check_returned(returned)
-        columns = [*self.responses.columns(returned), *self.responses.derived]
+        self.responses.check_returned([*returned, *self.evaluator.overall])
+        columns = [*self.responses.columns(returned), *self.evaluator.overall, *self.responses.derived]
+        columns += self.responses.statistics
         known = [*columns, *self.space.names]
         for name in self.names_read:
             if (own := name.removeprefix(BASELINE)) not in known:
@@ -150,9 +205,11 @@ class Setup:
                 raise InputError(f"'{formula.text}' gives text; it must give a number")
 
     def unit_of(self, column: str) -> str:
-        name = self.responses.own_name(column)
+        statistic = self.responses.statistics.get(column)
+        name = self.responses.own_name(statistic.of if statistic else column)
         declared = self.study.responses.get(name)
-        return (declared.unit if declared else "") or (self.evaluator.responses or {}).get(name, "")
+        units = {**(self.evaluator.responses or {}), **self.evaluator.overall}
+        return (declared.unit if declared else "") or units.get(name, "")
 
     def task(self, run: int, point: str, design: Point) -> Task:
         return Task(run, point, {**design, **self.study.evaluator.constants, **self.study.points.get(point, {})})

@@ -9,10 +9,11 @@ from pydantic import Field, PrivateAttr, ValidationError, field_validator
 from turbostudy.errors import InputError, located
 from turbostudy.files import read_text
 from turbostudy.settings import Section, explain, read_toml
-from turbostudy.studies.evaluators import EvaluatorKind
+from turbostudy.studies.evaluators.pymoo_problem import completed
 from turbostudy.studies.outcome import RESERVED
+from turbostudy.studies.sections.cluster import ClusterSection
 from turbostudy.studies.sections.design import DesignKind, LatinHypercube
-from turbostudy.studies.sections.optimize import OptimizeSection
+from turbostudy.studies.sections.optimize import CoarseSection, EarlierSection, GivenEvaluator, OptimizeSection
 from turbostudy.studies.sections.responses import ResponseSection
 from turbostudy.studies.sections.sensitivity import SensitivitySection
 from turbostudy.studies.sections.surrogate import SurrogateSection
@@ -22,12 +23,14 @@ MAX_VARIABLES = 200
 
 
 class Study(Section):
-    """Takes a study file's tables as dicts. `evaluator` may also be the function itself."""
+    """Takes a study file's tables as dicts. `evaluator` may also be the function itself, or a pymoo Problem."""
 
     title: str = ""
     seed: Annotated[int, Field(ge=0)] = 0
     variables: dict[str, VariableSection]
-    evaluator: EvaluatorKind
+    evaluator: GivenEvaluator
+    coarse: CoarseSection | None = None
+    earlier: EarlierSection | None = None
     responses: dict[str, ResponseSection] = Field(default_factory=dict)
     points: dict[str, dict[str, Value]] = Field(default_factory=dict)
     baseline: dict[str, Value] | None = None
@@ -36,11 +39,13 @@ class Study(Section):
     surrogate: SurrogateSection = Field(default_factory=SurrogateSection)
     sensitivity: SensitivitySection = Field(default_factory=SensitivitySection)
     optimize: OptimizeSection | None = None
+    cluster: ClusterSection | None = None
 
     _file: Path | None = PrivateAttr(None)
     _text: str = PrivateAttr("")
 
     def __init__(self, /, **tables: Any) -> None:
+        tables = completed(tables)
         try:
             super().__init__(**tables)
         except ValidationError as error:
@@ -62,11 +67,6 @@ class Study(Section):
     def text(self) -> str:
         """The study as it was written, or as JSON if it was built in code."""
         return self._text or self.model_dump_json(indent=2, exclude_unset=True)
-
-    @field_validator("evaluator", mode="before")
-    @classmethod
-    def _from_function(cls, given: Any) -> Any:
-        return {"kind": "python", "function": given} if callable(given) else given
 
     @field_validator("variables")
     @classmethod

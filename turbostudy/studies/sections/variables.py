@@ -1,8 +1,8 @@
 """The study file's `[variables]`."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from turbostudy.doe.variables import Choice, Continuous, Levels, Variable
 from turbostudy.settings import Number, Section
@@ -26,6 +26,8 @@ class VariableSection(Section):
     choices: list[Value] | None = None
     unit: str = ""
     column: str | None = None
+    tolerance: Annotated[Number, Field(gt=0)] | None = None
+    distribution: Literal["normal", "uniform"] = "normal"
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -35,7 +37,19 @@ class VariableSection(Section):
                 f"has {' and '.join(given) or 'no range'}; give low and high (and a step, if any), "
                 "or levels, or choices"
             )
-        self.build("")
+        if self.tolerance is None and "distribution" in self.model_fields_set:
+            raise ValueError("has a distribution but no tolerance; add one, as in tolerance = 0.5")
+        variable = self.build("")
+        if self.tolerance is not None and isinstance(variable, Choice):
+            raise ValueError("is a choice, so it cannot have a tolerance; remove it")
+        if (
+            self.tolerance is not None
+            and not isinstance(variable, Choice)
+            and self.tolerance > variable.high - variable.low
+        ):
+            raise ValueError(
+                f"tolerance = {self.tolerance:g} is wider than the range; give it in the variable's own unit"
+            )
         return self
 
     def build(self, name: str, default_unit: str = "") -> Variable:

@@ -1,7 +1,7 @@
 """Designs to run next, with what the models expect of them."""
 
 from turbostudy import optimize
-from turbostudy.surrogates.posterior import Z_95
+from turbostudy.studies.results import predictions
 from turbostudy.workflows.analysis.case import Case, Findings
 
 
@@ -19,15 +19,11 @@ def suggest_runs(case: Case, findings: Findings) -> None:
         notes.append(f"Only {len(designs)} designs near the data remain untried, of the {case.suggest} asked for.")
     if not len(designs):
         return
-    columns, means = {}, {}
-    for name, model in findings.models.items():
-        if not findings.distrust(name):
-            means[name], std = model.predict(designs, return_std=True)
-            columns[f"{name}_predicted"] = means[name]
-            columns[f"{name}_low95"] = means[name] - Z_95 * std
-            columns[f"{name}_high95"] = means[name] + Z_95 * std
+    trusted = {name: model for name, model in findings.models.items() if not findings.distrust(name)}
+    columns = predictions(trusted, designs)
+    means = {name: columns[f"{name}_predicted"] for name in trusted}
     if missing := (~case.goal.feasible(designs.assign(**means))).sum():
         notes.append(f"{missing} of the suggested designs are predicted to miss a limit; they come closest.")
-    table = designs.assign(**columns)
+    table = designs.join(columns)
     table.insert(0, "status", "predicted")
     findings.summary["suggestions"] = table.to_dict("records")

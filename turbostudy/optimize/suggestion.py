@@ -1,4 +1,4 @@
-"""Choosing runs by searching the surrogates' front with pymoo."""
+"""The designs that fitted surrogates expect to be best, found by NSGA-II near the data."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -7,44 +7,15 @@ import numpy as np
 import pandas as pd
 
 from turbostudy.arrays import Floats
-from turbostudy.doe.hypercube import hypercube_design
 from turbostudy.doe.space import Space
 from turbostudy.optimize.evolution import evolve
 from turbostudy.optimize.front import hypervolume, spans
 from turbostudy.optimize.goal import Goal
-from turbostudy.optimize.proposer import History
 from turbostudy.surrogates.domain import Domain
-from turbostudy.surrogates.gaussian_process import GaussianProcess
 
 Assess = Callable[[pd.DataFrame], tuple[Floats, Floats]]  # designs to costs and a breach, 0 if feasible
 _POPULATION = 60
-_FEWEST_RUNS = 3
-
-
-class SurrogateProposer:
-    """Fits a Gaussian process to each objective and limit, and picks from their hopeful front."""
-
-    def propose(self, history: History, count: int, rng: np.random.Generator) -> pd.DataFrame:
-        space, goal, runs = history.space, history.goal, history.runs
-        values = np.hstack([goal.costs(runs), goal.quantities(runs)])
-        known = np.isfinite(values).all(axis=1) & history.having("ok")
-        if known.sum() < _FEWEST_RUNS:
-            return hypercube_design(space, count, seed=rng, taken=runs).points
-        designs, objectives = runs[space.names], len(goal.objectives)
-        model = GaussianProcess().fit(designs[known], values[known])
-        finished, failed = ~history.having("pending"), history.having("failed")
-        failure = GaussianProcess().fit(designs[finished], failed[finished]) if failed.any() else None
-        scales = spans(values[known])
-        hope = 2.0 * max(1 - len(runs) / history.budget, 0.1)
-
-        def assess(frame: pd.DataFrame) -> tuple[Floats, Floats]:
-            mean, std = model.predict(frame, return_std=True)
-            breach = np.zeros(len(frame)) if failure is None else np.maximum(failure.predict(frame) - 0.3, 0)
-            for index, limit in enumerate(goal.limits, objectives):
-                breach += limit.shortfall(mean[:, index]) / scales[index]
-            return (mean - hope * std)[:, :objectives], breach
-
-        return _search(space, goal, runs, assess, count, 30, rng)
+_GENERATIONS = 150
 
 
 def suggest(
@@ -64,7 +35,7 @@ def suggest(
         breach = (goal.shortfalls(predicted) / scales).sum(axis=1)
         return goal.costs(predicted), breach + 100 * np.maximum(domain.remoteness(frame) - 1, 0)
 
-    return _search(space, goal, runs, assess, count, 150, rng)
+    return _search(space, goal, runs, assess, count, rng)
 
 
 def _search(
@@ -73,7 +44,6 @@ def _search(
     runs: pd.DataFrame,
     assess: Assess,
     count: int,
-    generations: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     """Evolve from the best runs, then take in turn the new design that adds most hypervolume."""
@@ -94,8 +64,8 @@ def _search(
             rng.permutation(space.encode(inside))[: _POPULATION // 3],
         ]
         start = np.vstack([*seeds, rng.random((_POPULATION, len(space)))])[:_POPULATION]
-        last = evolve(assess_unit, start, generations, rng)
-        evolved = space.decode(np.vstack([last, *visited[:: -max(generations // 15, 1)]]))
+        last = evolve(assess_unit, start, _GENERATIONS, rng)
+        evolved = space.decode(np.vstack([last, *visited[::-10]]))
         candidates = pd.concat([evolved, candidates], ignore_index=True)
         candidates = candidates.iloc[space.fresh(candidates, runs)]
     if not len(candidates):
