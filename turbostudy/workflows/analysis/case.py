@@ -34,12 +34,15 @@ class Case:
     design: Design | None = None
     groups: pd.Series | None = None  # held out whole
     suggest: int = 0
+    predicted: Sequence[str] = ()  # responses that are statistics from surrogates, and not results of runs
+    optimizer: Mapping[str, Any] = field(default_factory=dict)  # its method, and what coarse runs cost
     notes: Sequence[str] = ()
     draw: Callable[[Mapping[str, Point]], list[Picture]] | None = None
 
     @property
     def modelled(self) -> list[str]:
-        return list(self.responses if self.surrogate.responses is None else self.surrogate.responses)
+        names = self.responses if self.surrogate.responses is None else self.surrogate.responses
+        return [name for name in names if name not in self.predicted]
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
