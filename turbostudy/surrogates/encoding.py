@@ -1,5 +1,6 @@
 """Raw inputs, numbers in any units and choices, as the scaled features that models work on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, Self
@@ -59,13 +60,24 @@ class Encoder:
         return np.repeat(np.arange(len(self.low)), [len(each or [0]) for each in self.options])
 
     @property
+    def labels(self) -> list[str]:
+        """A name for each feature."""
+        names = self.names or [f"x{index}" for index in range(len(self.low))]
+        return [
+            name if options is None else f"{name} = {option}"
+            for name, options in zip(names, self.options, strict=True)
+            for option in options or [None]
+        ]
+
+    @property
     def log_ratios(self) -> Floats:
         """log(high/low) of each feature's input, up to 3, where that is positive throughout; otherwise 0."""
         ratios = np.log1p(self.span / np.where(self.low > 0, self.low, np.inf))
         return np.minimum(ratios, 3.0)[self.sources]
 
-    def only(self, kept: Mask) -> "Encoder":
+    def only(self, kept: Iterable[bool]) -> "Encoder":
         """For some of the inputs."""
+        kept = list(kept)
         names = None if self.names is None else list(compress(self.names, kept))
         return Encoder(names, self.low[kept], self.span[kept], list(compress(self.options, kept)))
 

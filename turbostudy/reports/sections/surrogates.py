@@ -1,15 +1,17 @@
-"""How good the models are: held-out scores, parity, the comparison and the tuning."""
+"""How good the models are: held-out scores, parity, errors and the comparison."""
 
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from turbostudy.reports.blocks import Block, Figure, Heading, Section, Table, Text
 from turbostudy.reports.figures import BLUE, GREY, RED, axes, line, points
+from turbostudy.reports.sections.fitting import fitting_figures
 from turbostudy.reports.wording import label
 from turbostudy.studies.results import Result
+from turbostudy.surrogates.posterior import Z_95
 
+_SCORES = {"r2": "R²", "r": "R", "rmse": "RMSE", "mae": "MAE", "coverage": "coverage"}
 _SETS = {"train": "Design runs", "test": "Test runs"}
 
 
@@ -23,12 +25,15 @@ def build(result: Result) -> Section:
                 f"The model is {found['model']}. In {found['scheme']}, it has R² {found['r2']:.3f} over "
                 f"{found['rows']:,} runs, and its 95 % intervals hold {found['coverage']:.0%} of them."
             ),
+            *([] if found["skilled"] else [Text("Nothing is ranked or suggested from it.", "It has no skill.")]),
             _comparison(found["compared"]),
+            *_set_aside(found.get("set_aside", [])),
             _parity(
                 "Held-out predictions",
                 [points("Held out", held["observed"], held["mean"], BLUE, runs=held["run"])],
                 axis,
             ),
+            _residuals(held, axis),
         ]
         for model in details["compared"]:
             if "test" in model:
@@ -38,13 +43,13 @@ def build(result: Result) -> Section:
                 ]
                 blocks.append(_parity(f"{model['model']}, fitted on the design runs", data, axis))
         for model in details["compared"]:
-            blocks += _tuning(model["model"], model["tuning"]) if model.get("tuning") else []
+            blocks += fitting_figures(model)
     return Section("Surrogate models", blocks)
 
 
 def _comparison(models: list[dict[str, Any]]) -> Table:
-    columns = [("held_out", key, f"Held-out {name}") for key, name in (("r2", "R²"), ("rmse", "RMSE"), ("mae", "MAE"))]
-    caption = "Scaling and tuning are repeated inside every fold."
+    columns = [("held_out", key, f"Held-out {name}") for key, name in _SCORES.items()]
+    caption = "Scaling, screening and tuning are repeated inside every fold. Coverage should be near 0.95."
     if "test" in models[0]:
         columns += [(part, key, f"{name} {key.upper()}") for part, name in _SETS.items() for key in ("rmse", "r")]
         caption += " The last four columns are for a fit on the design runs alone; only the test runs are new to it."
@@ -59,42 +64,21 @@ def _parity(title: str, data: list[dict[str, Any]], axis: str) -> Figure:
     return Figure(title, [diagonal, *data], axes(f"{axis}, from the run", "Predicted"))
 
 
-def _tuning(model: str, tuning: dict[str, Any]) -> list[Block]:
-    """Each stage of a grid search: a contour map over two parameters, or a curve over one."""
-    names = tuning["names"]
-    trials = pd.DataFrame(np.log2(tuning["values"]), columns=names).assign(
-        error=tuning["errors"], stage=tuning["stages"]
-    )
-    figures: list[Block] = []
-    for stage, rows in trials.groupby("stage", sort=False):
-        best = rows.loc[[rows["error"].idxmin()]]
-        caption = "Cross-validated RMSE; the least is at " + ", ".join(
-            f"{name} = {2 ** best[name].item():.4g}" for name in names
-        )
-        if len(names) == 1:
-            data, layout = (
-                [line("RMSE", rows[names[0]], rows["error"], BLUE)],
-                axes(f"log₂ {names[0]}", "RMSE"),
-            )
-        else:
-            grid = rows.pivot_table("error", names[0], names[1])
-            contour = {
-                "type": "contour",
-                "x": grid.columns.tolist(),
-                "y": grid.index.tolist(),
-                "z": grid.to_numpy(),
-            }
-            contour |= {
-                "colorscale": "Viridis",
-                "colorbar": {"thickness": 12},
-                "line": {"width": 0.4},
-                "ncontours": 14,
-            }
-            data = [contour, points("Best", best[names[1]], best[names[0]], RED, symbol="star", size=14)]
-            spans = {
-                f"{axis}axis": {"range": [rows[name].min(), rows[name].max()]}
-                for axis, name in zip("yx", names, strict=True)
-            }
-            layout = axes(f"log₂ {names[1]}", f"log₂ {names[0]}", showlegend=False, **spans)
-        figures.append(Figure(f"{model}: {stage} grid search", data, layout, caption + "."))
-    return figures
+def _residuals(held: dict[str, Any], axis: str) -> Figure:
+    mean, errors = np.array(held["mean"]), np.subtract(held["observed"], held["mean"])
+    half_widths = Z_95 * np.array(held["std"])
+    bins = np.array_split(np.argsort(mean), min(len(mean) // 5 + 1, 20))
+    along = [mean.min(), *(mean[rows].mean() for rows in bins), mean.max()]
+    typical = np.pad([np.median(half_widths[rows]) for rows in bins], 1, mode="edge")
+    band = line("Typical 95 % interval", along + along[::-1], np.append(typical, -typical[::-1]), GREY, width=0)
+    data, missed = [band | {"fill": "toself", "fillcolor": "rgba(154, 163, 173, 0.25)"}], np.abs(errors) > half_widths
+    for legend, rows, colour in (("Inside its interval", ~missed, BLUE), ("Outside", missed, RED)):
+        size = 7 if len(mean) < 300 else 4
+        data.append(points(legend, mean[rows], errors[rows], colour, runs=np.array(held["run"])[rows], size=size))
+    caption = "Each run has an interval of its own, and about one in twenty should fall outside it."
+    return Figure("Held-out errors", data, axes(f"{axis}, predicted", "Run less prediction"), caption)
+
+
+def _set_aside(values: list[dict[str, Any]]) -> list[Block]:
+    caption = "Set aside as diverged: these lie far beyond all other runs, and nothing in their inputs explains it."
+    return [Table(["Run", "Value"], [[each["run"], each["value"]] for each in values], caption)] if values else []

@@ -1,9 +1,11 @@
 """The study file's `[surrogate]`."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, model_validator
 
+from turbostudy.errors import InputError
 from turbostudy.settings import Count, OneOrMore, Section
 
 
@@ -14,6 +16,9 @@ class ModelSection(Section):
 
     kind: str
     name: str | None = None
+    cheap: str | None = None  # multi_fidelity's table of cheap runs
+
+    _cheap_runs: Any = PrivateAttr(None)
 
     @model_validator(mode="before")
     @classmethod
@@ -34,6 +39,30 @@ class ModelSection(Section):
 
         return make_model(self.kind, **self.options)
 
+    def prepare(self, folder: Path, headers: dict[str, str]) -> None:
+        """Check the options, and read any cheap runs. `headers` gives each variable's column in a table."""
+        self.build()
+        if (self.kind == "multi_fidelity") != (self.cheap is not None):
+            raise InputError(
+                'kind = "multi_fidelity" and cheap = "FILE", a table of cheap runs, go together; give both'
+            )
+        if self.cheap is not None:
+            import pandas as pd
+
+            from turbostudy.tables import read_table
+
+            table = read_table(folder / self.cheap)
+            designs = pd.DataFrame({name: table.column(header) for name, header in headers.items()})
+            complete = designs.notna().all(axis=1).to_numpy()
+            self._cheap_runs = designs[complete], table.subset(complete)
+
+    def fit_options(self, responses: list[str]) -> dict[str, Any]:
+        """What `fit` takes beside the study's own runs."""
+        if self._cheap_runs is None:
+            return {}
+        designs, table = self._cheap_runs
+        return {"cheap": (designs, list(zip(*map(table.numbers, responses), strict=True)))}
+
 
 class SurrogateSection(Section):
     model: Annotated[OneOrMore[ModelSection], Field(min_length=1)] = Field(
@@ -41,3 +70,4 @@ class SurrogateSection(Section):
     )
     responses: OneOrMore[str] | None = None
     folds: Annotated[Count, Field(ge=2)] = 5
+    set_aside: bool = True  # values that look like a solver's divergence
