@@ -47,7 +47,7 @@ def test_effects_of_a_count_use_the_step_taken():
 
 
 def test_sobol_indices_of_ishigami():
-    found = sobol_indices(ishigami, ISHIGAMI, 8192, seed=0)
+    found = sobol_indices(ishigami, ISHIGAMI, 8192, seed=0).indices
     np.testing.assert_allclose(found["first"], [0.314, 0.442, 0], atol=0.02)
     np.testing.assert_allclose(found["total"], [0.558, 0.442, 0.244], atol=0.02)
 
@@ -60,5 +60,5 @@ def test_a_constant_response_is_called_constant():
 @pytest.mark.parametrize("method", [sobol_indices, morris_indices])
 def test_seed_zero_repeats_and_leaves_the_global_generator_alone(method):
     before = np.random.get_state()[1:3]  # noqa: NPY002
-    assert method(ishigami, ISHIGAMI, 64, seed=0).equals(method(ishigami, ISHIGAMI, 64, seed=0))
+    assert repr(method(ishigami, ISHIGAMI, 64, seed=0)) == repr(method(ishigami, ISHIGAMI, 64, seed=0))
     np.testing.assert_equal(np.random.get_state()[1:3], before)  # noqa: NPY002

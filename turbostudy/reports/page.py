@@ -13,17 +13,33 @@ from turbostudy.reports.sections import (
     answer,
     convergence,
     coverage,
+    design,
     explorer,
+    levels,
     physics,
     profiler,
     provenance,
     sensitivity,
     surrogates,
+    uncertainty,
 )
 from turbostudy.reports.wording import number
 from turbostudy.studies.results import Result, plain
 
-_SECTIONS = (answer, explorer, convergence, physics, profiler, sensitivity, surrogates, coverage, provenance)
+_SECTIONS = (
+    answer,
+    explorer,
+    convergence,
+    physics,
+    profiler,
+    sensitivity,
+    levels,
+    uncertainty,
+    surrogates,
+    design,
+    coverage,
+    provenance,
+)
 
 
 def write_report(result: Result) -> None:

@@ -1,7 +1,9 @@
 """Deciding which designs to run. Every plan is journalled before any of it is evaluated."""
 
 import math
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,7 +15,7 @@ from turbostudy.studies.coarse import CoarseRuns
 from turbostudy.studies.earlier import EarlierRuns
 from turbostudy.studies.journal import Journal, Record, Run
 from turbostudy.studies.run_table import designs_frame, run_table
-from turbostudy.studies.sections.design import DesignSection
+from turbostudy.studies.sections.design import MAX_RUNS, Adaptive, DesignSection, Replicable
 from turbostudy.studies.setup import Setup
 
 _DEFAULT_VALIDATION_RUNS = 10
@@ -25,6 +27,7 @@ class Planner:
     def __init__(self, setup: Setup, journal: Journal, commit: Callable[..., None]) -> None:
         self.setup, self.journal, self.commit = setup, journal, commit
         self.coarse = None if setup.coarse is None else CoarseRuns(setup, journal.folder)
+        self._adapted = False
 
     @property
     def budget(self) -> int:
@@ -65,7 +68,7 @@ class Planner:
                     "kind": design.kind,
                     "settings": dict(design.settings),
                 }
-                self.plan(stage, design.points, about, extend=section.filling)
+                self.plan(stage, design.points, about, repeats=isinstance(section, Replicable))
         if len(journal.runs) > max(self.budget, before):
             raise InputError(
                 f"optimize.budget = {self._stated_budget} is less than the {len(journal.runs) - self._earlier} designs "
@@ -79,13 +82,34 @@ class Planner:
         if earlier is None and "earlier" not in journal.designs:
             return
         listed = [] if earlier is None else setup.space.keys(earlier.designs)
-        ids = self._ids()
+        ids = {key: runs[0] for key, runs in self._ids().items()}
         if dropped := [ids[key] for key in ids.keys() - listed if journal.runs[ids[key]].stage == "earlier"]:
             self.commit({"type": "withdraw", "runs": sorted(dropped)})
         if earlier is not None:
             if journal.designs.get("earlier", {}).get("order") != [ids.get(key) for key in listed]:
                 self.plan("earlier", earlier.designs, {"section": {}})
             self.commit(*earlier.outcomes(journal.designs["earlier"]["order"], journal))
+
+    @property
+    def adapting(self) -> bool:
+        """Whether an adaptive design may still want runs. It comes before optimisation."""
+        if self._adapted or not isinstance(self.setup.study.design, Adaptive):
+            return False
+        return all(run.stage != "optimize" for run in self.journal.runs.values())
+
+    def adapt(self) -> list[Run]:
+        """Plan an adaptive design's next batch, once no run is pending; none when its models are good enough."""
+        from turbostudy.studies.adaptive import batch_size, next_designs
+
+        setup, journal, section = self.setup, self.journal, self.setup.study.design
+        assert isinstance(section, Adaptive)
+        about = {key: journal.designs["design"][key] for key in ("section", "kind", "settings")}
+        own, planned = self._own("design"), []
+        count = batch_size(setup, section, len(own), len(journal.runs) - self._earlier)
+        if count > 0 and len(more := next_designs(setup, run_table(setup, journal), section.target_r2, count)):
+            planned = self.plan("design", pd.concat([own, more]), about)
+        self._adapted = not planned
+        return planned
 
     def propose(self, count: int) -> list[Run]:
         """Plan `count` more runs, or a generation, within the budget; none when it, or the space, is used up."""
@@ -120,15 +144,20 @@ class Planner:
     def _population(self) -> int:
         return min(max((self.setup.budget or 0) // 60, 30), 1000)
 
-    def _ids(self) -> dict[tuple[Any, ...], int]:
-        """Each design's run."""
+    def _ids(self) -> defaultdict[tuple[Any, ...], list[int]]:
+        """Each design's runs: more than one where it is replicated."""
         space, runs = self.setup.space, self.journal.runs
-        return dict(zip(space.keys(designs_frame(space, list(runs.values()))), runs, strict=True))
+        ids = defaultdict(list)
+        for key, run in zip(space.keys(designs_frame(space, list(runs.values()))), runs, strict=True):
+            ids[key].append(run)
+        return ids
 
     def _default_runs(self, stage: str) -> int:
         space, budget = self.setup.space, self.setup.budget
         if stage == "validation":
             return _DEFAULT_VALIDATION_RUNS
+        if isinstance(self.setup.study.design, Adaptive):
+            return self.setup.study.design.first_runs(len(space))
         if space.pool is not None and not (self.setup.study.optimize and self.setup.study.optimize.budget):
             return len(space.pool)
         if budget is None:
@@ -136,23 +165,30 @@ class Planner:
         usual = max(len(space) + 4, 6) if self._method == "surrogate" else self._population
         return max(max(min(usual, budget // 3), 1) - self._earlier, 0)
 
+    def _own(self, stage: str) -> pd.DataFrame:
+        """The distinct designs that a stage has planned."""
+        runs = [run for run in self.journal.runs.values() if run.stage == stage]
+        return designs_frame(self.setup.space, runs).drop_duplicates()
+
     def _build(self, stage: str, section: DesignSection) -> Design:
         space, runs = self.setup.space, list(self.journal.runs.values())
-        have = sum(run.stage == stage for run in runs)
+        have = len(own := self._own(stage)) if section.filling else 0
         wanted = (getattr(section, "runs", None) or self._default_runs(stage)) - have
-        taken = designs_frame(space, runs)
-        if section.filling and wanted <= 0:
-            return Design(section.model_dump()["kind"], space, taken[:0])
-        design = section.build(space, self.setup.rng(stage, have), wanted, taken)
+        design = section.build(space, self.setup.rng(stage, have), wanted, designs_frame(space, runs))
         if not len(design) and not runs:
             raise InputError("no design meets the limits on the variables; loosen optimize.subject_to")
         if (breaking := space.shortfall(design.points) > 0).any():
             raise InputError(
                 f"{breaking.sum()} of its {len(design)} runs break a limit on the variables, and a design of kind "
-                f"'{design.kind}' cannot move them; narrow the ranges, or use a Latin hypercube"
+                f"'{design.kind}' cannot move them; narrow the ranges, or use 'latin_hypercube' or 'd_optimal'"
             )
         self._check_in_pool(design.points)
-        return design
+        if have:
+            design = replace(design, points=pd.concat([own, design.points]) if len(design) else own)
+        replicates = section.replicates if isinstance(section, Replicable) else 1
+        if len(design) * replicates > MAX_RUNS:
+            raise InputError(f"it takes {len(design) * replicates:,} runs, and the limit is {MAX_RUNS:,}; shrink it")
+        return design.replicated(replicates)
 
     def _check_in_pool(self, points: pd.DataFrame) -> None:
         space = self.setup.space
@@ -163,10 +199,15 @@ class Planner:
                     design = ", ".join(f"{name} = {value}" for name, value in zip(space.names, key, strict=True))
                     raise InputError(f"the table has no row with {design}; add it, or remove this table from the study")
 
-    def plan(self, stage: str, points: pd.DataFrame, about: Record | None = None, *, extend: bool = False) -> list[Run]:
-        """Give each point a run: the one that already has that design, or a new one."""
+    def plan(
+        self, stage: str, points: pd.DataFrame, about: Record | None = None, *, repeats: bool = False
+    ) -> list[Run]:
+        """Give each point a run: one that already has that design, or a new one.
+
+        With `repeats`, a point that comes again is a replicate, and gets another run.
+        """
         space, journal = self.setup.space, self.journal
-        ids = {} if stage == "optimize" else self._ids()  # a proposer never repeats a design
+        ids = defaultdict(list) if stage == "optimize" else self._ids()  # a proposer never repeats a design
         record: dict[str, Any] = {
             "type": "plan",
             "stage": stage,
@@ -174,14 +215,15 @@ class Planner:
             "new": [],
             "values": [],
         }
-        order = [run.id for run in journal.runs.values() if run.stage == stage] if extend else []
+        order, seen = [], Counter[tuple[Any, ...]]()
         rows = zip(*(points[name].tolist() for name in space.names), strict=True)
         for key, values in zip(space.keys(points), rows, strict=True):
-            if key not in ids:
-                ids[key] = journal.last_id + len(record["new"]) + 1
-                record["new"].append(ids[key])
+            if seen[key] == len(ids[key]):
+                ids[key].append(journal.last_id + len(record["new"]) + 1)
+                record["new"].append(ids[key][-1])
                 record["values"].append(values)
-            order.append(ids[key])
+            order.append(ids[key][seen[key]])
+            seen[key] += repeats
         if about is not None or record["new"]:
             self.commit(record if about is None else record | about | {"order": order})
         return [journal.runs[run] for run in record["new"]]

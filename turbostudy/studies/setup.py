@@ -17,6 +17,7 @@ from turbostudy.doe.variables import Choice, Tolerance
 from turbostudy.errors import InputError, hint, listing, located
 from turbostudy.expressions import BASELINE, PREDICTED, parse_limits
 from turbostudy.optimize.goal import Goal
+from turbostudy.studies.design_checks import check_designs
 from turbostudy.studies.evaluators.base import Context
 from turbostudy.studies.outcome import RESERVED, Point, Task
 from turbostudy.studies.responses import Responses
@@ -67,6 +68,9 @@ class Setup:
             [each for each in limits if each not in self.goal.limits],
             self.evaluator.pool,
         )
+        check_designs(study, self.space)
+        with located("sensitivity"):
+            study.sensitivity.check_variables(self.space)
         with located("baseline"):
             self.baseline = None if study.baseline is None else self._baseline(study.baseline)
         for name in self.names_read:
@@ -190,6 +194,8 @@ class Setup:
         for name in self.study.surrogate.responses or ():
             if name not in columns:
                 raise InputError(f"surrogate.responses: '{name}' is not a response; {hint(name, columns)}")
+        with located("sensitivity"):
+            self.study.sensitivity.check_responses(columns)
         self._try_formulas(columns)
 
     def _try_formulas(self, columns: list[str]) -> None:

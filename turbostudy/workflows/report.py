@@ -6,6 +6,7 @@ from turbostudy import progress
 from turbostudy.doe.design import Design
 from turbostudy.errors import InputError
 from turbostudy.reports import write_report
+from turbostudy.studies.direct import DirectEvaluation
 from turbostudy.studies.edits import carry_over
 from turbostudy.studies.folders import results_folder
 from turbostudy.studies.journal import Journal
@@ -62,6 +63,7 @@ def conclude_study(setup: Setup, journal: Journal) -> Result:
         sensitivity=study.sensitivity,
         baseline=table.baseline,
         design=design,
+        evaluate=DirectEvaluation(setup, journal) if study.sensitivity.source == "evaluator" else None,
         draw=lambda designs: setup.evaluator.pictures(
             {name: setup.task(0, first_point, values).inputs for name, values in designs.items()}
         ),

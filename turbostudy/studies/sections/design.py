@@ -2,60 +2,192 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
 from turbostudy import doe
-from turbostudy.settings import Count, Section
+from turbostudy.errors import InputError, hint
+from turbostudy.settings import Count, Number, OneOrMore, Section
 
 if TYPE_CHECKING:
-    import numpy as np
     import pandas as pd
+    from numpy.random import Generator
 
 MAX_RUNS = 1_000_000
 Runs = Annotated[Count, Field(le=MAX_RUNS)]
+LevelCount = Annotated[Count, Field(ge=2, le=100)]
+Repeats = Annotated[Count, Field(le=100)]
 
 
 class DesignSection(Section):
     # A filling design adds to the runs that its stage already has; any other is planned whole.
     filling: ClassVar[bool] = False
 
-    def build(self, space: doe.Space, rng: np.random.Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
-        """`runs` and `taken` are for filling designs: how many to add, and the designs to avoid."""
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        """`runs` is the number stated, or the usual one. A filling design adds that many, and avoids `taken`."""
         raise NotImplementedError
 
 
-class LatinHypercube(DesignSection):
+class Replicable(DesignSection):
+    """A design whose every row is run, even if it repeats another."""
+
+    replicates: Repeats = 1
+
+
+class LatinHypercube(Replicable):
     filling: ClassVar[bool] = True
 
     kind: Literal["latin_hypercube"] = "latin_hypercube"
     runs: Runs | None = None
 
-    def build(self, space: doe.Space, rng: np.random.Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
-        from turbostudy.doe.hypercube import hypercube_design
-
-        return hypercube_design(space, runs, seed=rng, taken=taken)
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.hypercube_design(space, runs, seed=rng, taken=taken)
 
 
-class OrthogonalArray(DesignSection):
-    kind: Literal["orthogonal_array"]
-    levels: Annotated[Count, Field(ge=2)] | None = None
+class Adaptive(DesignSection):
+    """A hypercube of `runs`, then `batch` more at a time until every model reaches `target_r2` on held-out runs."""
+
+    filling: ClassVar[bool] = True
+
+    kind: Literal["adaptive"]
+    runs: Runs | None = None
+    target_r2: Annotated[Number, Field(gt=0, lt=1)] = 0.95
+    max_runs: Annotated[Count, Field(le=2000)] | None = None
+    batch: Annotated[Count, Field(le=200)] | None = None
+
+    def first_runs(self, variables: int) -> int:
+        return self.runs or min(max(3 * variables + 2, 12), self.last_run(variables))
+
+    def last_run(self, variables: int) -> int:
+        return self.max_runs or max(min(30 * variables, 2000), 2 * (self.runs or 0))
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        if self.first_runs(len(space)) > self.last_run(len(space)):
+            raise InputError(f"runs = {self.runs} is more than max_runs = {self.max_runs}, which counts them; raise it")
+        design = doe.hypercube_design(space, runs, seed=rng, taken=taken)
+        return replace(design, kind=self.kind, settings={"target_r2": self.target_r2})
+
+
+class LowDiscrepancy(Replicable):
+    kind: Literal["sobol", "halton"]
     runs: Runs | None = None
 
-    def build(self, space: doe.Space, rng: np.random.Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
-        from turbostudy.doe.orthogonal import orthogonal_design
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.sequence_design(space, runs, self.kind, seed=rng)
 
-        return orthogonal_design(space, levels=self.levels, runs=self.runs)
+
+class Array(Replicable):
+    """A design on levels. The variables named in `noise` form an outer array, which every run of it is put through."""
+
+    noise: OneOrMore[str] = Field(default_factory=list)
+    noise_levels: LevelCount = 2
+
+    def inner(self, space: doe.Space) -> doe.Design:
+        raise NotImplementedError
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        if not self.noise:
+            return self.inner(space)
+        for name in self.noise:
+            if name not in space.names:
+                raise InputError(f"noise: unknown variable '{name}'; {hint(name, space.names)}")
+        if not (controls := [each for each in space if each.name not in self.noise]):
+            raise InputError("noise names every variable; leave at least one to control")
+        outer = doe.Space([each for each in space if each.name in self.noise])
+        design = self.inner(doe.Space(controls)).crossed(doe.orthogonal_design(outer, levels=self.noise_levels))
+        return replace(design, space=space, points=design.points[space.names])
+
+
+class OrthogonalArray(Array):
+    kind: Literal["orthogonal_array"]
+    levels: LevelCount | None = None
+    runs: Runs | None = None
+
+    def inner(self, space: doe.Space) -> doe.Design:
+        return doe.orthogonal_design(space, levels=self.levels, runs=self.runs)
+
+
+class FullFactorial(Array):
+    kind: Literal["full_factorial"]
+    levels: LevelCount | None = None
+
+    def inner(self, space: doe.Space) -> doe.Design:
+        return doe.full_factorial_design(space, levels=self.levels)
+
+
+class FractionalFactorial(Array):
+    kind: Literal["fractional_factorial"]
+    resolution: Annotated[Count, Field(ge=3, le=8)] | None = None
+    runs: Runs | None = None
+
+    def inner(self, space: doe.Space) -> doe.Design:
+        return doe.fractional_factorial_design(space, resolution=self.resolution, runs=self.runs)
+
+
+class PlackettBurman(Array):
+    kind: Literal["plackett_burman"]
+
+    def inner(self, space: doe.Space) -> doe.Design:
+        return doe.plackett_burman_design(space)
+
+
+class CentralComposite(Replicable):
+    kind: Literal["central_composite"]
+    star: Literal["faced", "rotatable"] = "faced"
+    centre_points: Repeats = 1
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.central_composite_design(space, star=self.star, centre_points=self.centre_points)
+
+
+class BoxBehnken(Replicable):
+    kind: Literal["box_behnken"]
+    centre_points: Repeats = 1
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.box_behnken_design(space, centre_points=self.centre_points)
+
+
+class DefinitiveScreening(Replicable):
+    kind: Literal["definitive_screening"]
+    centre_points: Repeats = 1
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.definitive_screening_design(space, centre_points=self.centre_points)
+
+
+class DOptimal(Replicable):
+    kind: Literal["d_optimal"]
+    model: Literal["linear", "interactions", "quadratic"] = "quadratic"
+    runs: Runs | None = None
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.d_optimal_design(space, self.runs, model=self.model, seed=rng)
 
 
 class Morris(DesignSection):
     kind: Literal["morris"]
     trajectories: Annotated[Count, Field(ge=2, le=10_000)] = 10
     levels: Count = 4
+    groups: dict[str, OneOrMore[str]] = Field(default_factory=dict)
+    spread: bool = True
 
-    def build(self, space: doe.Space, rng: np.random.Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
-        return doe.morris_design(space, self.trajectories, levels=self.levels, seed=rng)
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        return doe.morris_design(
+            space, self.trajectories, levels=self.levels, groups=self.groups, spread=self.spread, seed=rng
+        )
+
+
+class Saltelli(DesignSection):
+    kind: Literal["saltelli"]
+    samples: Annotated[Count, Field(ge=16)] = 256
+
+    def build(self, space: doe.Space, rng: Generator, runs: int, taken: pd.DataFrame) -> doe.Design:
+        if (needed := self.samples * (2 * len(space) + 2)) > MAX_RUNS:
+            raise InputError(f"samples = {self.samples} takes {needed:,} runs, and the limit is {MAX_RUNS:,}; lower it")
+        return doe.saltelli_design(space, self.samples, seed=rng)
 
 
 def _default_kind(given: Any) -> Any:
@@ -63,7 +195,19 @@ def _default_kind(given: Any) -> Any:
 
 
 DesignKind = Annotated[
-    LatinHypercube | OrthogonalArray | Morris,
+    LatinHypercube
+    | Adaptive
+    | LowDiscrepancy
+    | OrthogonalArray
+    | FullFactorial
+    | FractionalFactorial
+    | PlackettBurman
+    | CentralComposite
+    | BoxBehnken
+    | DefinitiveScreening
+    | DOptimal
+    | Morris
+    | Saltelli,
     Field(discriminator="kind"),
     BeforeValidator(_default_kind),
 ]

@@ -8,13 +8,25 @@ from turbostudy.reports import write_report
 from turbostudy.studies.results import Result
 from turbostudy.workflows.analysis.case import Case, Findings
 from turbostudy.workflows.analysis.failures import locate_failures
+from turbostudy.workflows.analysis.levels import compare_levels
 from turbostudy.workflows.analysis.models import fit_models
 from turbostudy.workflows.analysis.optimum import find_optimum
+from turbostudy.workflows.analysis.quality import rate_design
 from turbostudy.workflows.analysis.sensitivity import rank_variables
 from turbostudy.workflows.analysis.suggestions import suggest_runs
+from turbostudy.workflows.analysis.uncertainty import propagate_scatter
 
-_STEPS = (fit_models, rank_variables, find_optimum, locate_failures, suggest_runs)
-_LIBRARIES = ("turbostudy", "numpy", "scipy", "scikit-learn", "SALib", "pymoo")
+_STEPS = (
+    fit_models,
+    rate_design,
+    rank_variables,
+    compare_levels,
+    find_optimum,
+    propagate_scatter,
+    locate_failures,
+    suggest_runs,
+)
+_LIBRARIES = ("turbostudy", "numpy", "scipy", "scikit-learn", "pymoo")
 
 
 def conclude(case: Case, folder: Path) -> Result:

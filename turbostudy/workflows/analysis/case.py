@@ -37,6 +37,7 @@ class Case:
     predicted: Sequence[str] = ()  # responses that are statistics from surrogates, and not results of runs
     optimizer: Mapping[str, Any] = field(default_factory=dict)  # its method, and what coarse runs cost
     notes: Sequence[str] = ()
+    evaluate: Callable[[pd.DataFrame], pd.DataFrame] | None = None  # designs to responses, if it is cheap
     draw: Callable[[Mapping[str, Point]], list[Picture]] | None = None
 
     @property

@@ -1,50 +1,178 @@
 """Which variables matter to each response."""
 
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from turbostudy import doe, progress
+from turbostudy.doe.design import Function
+from turbostudy.doe.shapley import Copula, Dependence
+from turbostudy.errors import InputError
 from turbostudy.workflows.analysis.case import Case, Findings
 
-_CORRELATED = 0.7
+_PREDICTIONS = 40_000  # to spend on a response's Sobol indices or Shapley effects
+_MOST_EXCLUDED = 0.05  # of the space by limits, for the variables to count as free
+_MOST_PAIRS = 45
+_MOST_CURVES = 8
+_SIZES = {"shapley": "effect", "sobol": "total", "morris": "mu_star"}
 
 
 def rank_variables(case: Case, findings: Findings) -> None:
-    """Morris effects come straight from the runs of a Morris design; all else goes through a trusted model."""
+    """Each method reads the runs if the design was made for it; else the evaluator if allowed, or a trusted model."""
     ranked = findings.summary["sensitivity"] = {}
-    methods = case.sensitivity.methods
-    with progress.task("Ranking variables", len(case.modelled)) as advance:
-        for name in case.modelled if methods else ():
-            found: dict[str, Any] = {}
-            if "morris" in methods and case.design is not None and case.design.kind == "morris":
-                effects = doe.morris_effects(case.design, case.runs.set_index("run")[name])
-                if effects["steps"].any():
-                    found = {"morris": effects.to_dict("index"), "morris_source": "runs"}
-            if reason := findings.distrust(name):
-                found |= {"sobol_withheld" if found else "withheld": reason}
-            else:
-                predict = findings.models[name].predict
-                if "morris" in methods and not found:
-                    effects = doe.morris_indices(predict, case.space, seed=case.rng())
-                    found = {"morris": effects.to_dict("index"), "morris_source": "surrogate"}
-                if "sobol" in methods:
-                    indices = doe.sobol_indices(predict, case.space, seed=case.rng())
-                    found |= {"sobol": indices.to_dict("index"), "sobol_source": "surrogate"}
-            ranked[name] = found
+    curves = findings.details["main_effects"] = {}
+    direct = case.evaluate is not None or (case.design is not None and case.design.kind in ("morris", "saltelli"))
+    names = (case.modelled or (list(case.responses) if direct else [])) if case.sensitivity.methods else []
+    inputs, dependence = _inputs(case) if names else (None, None)
+    if dependence is not None:
+        findings.summary["dependence"] = asdict(dependence)
+    with progress.task("Ranking variables", len(names)) as advance:
+        for name in names:
+            ranked[name], curves[name] = _Ranking(case, findings, name, inputs).find()
             advance(1)
-    if any("sobol" in found for found in ranked.values()) and (pair := _most_correlated(case)):
-        findings.summary["notes"].append(
-            f"{pair[0]} and {pair[1]} move together in the data (correlation {pair[2]:.2f}). The indices treat "
-            "them as independent, so the split between them is uncertain."
-        )
 
 
-def _most_correlated(case: Case) -> tuple[str, str, float] | None:
-    chosen_freely = np.asarray(case.stages) != "optimize"
-    correlation = case.runs.loc[chosen_freely, case.space.names].corr(numeric_only=True)
-    strength = np.triu(correlation.abs().fillna(0).to_numpy(), 1)
-    if not strength.size or strength.max() < _CORRELATED:
-        return None
-    a, b = np.unravel_index(strength.argmax(), strength.shape)
-    return correlation.index[a], correlation.index[b], float(correlation.iloc[a, b])
+def response_function(case: Case, findings: Findings, name: str) -> Function:
+    """The evaluator's value of a response if it may be called, or else that of a model that has earned trust."""
+    if (evaluate := case.evaluate) is not None:
+        return lambda designs: evaluate(designs)[name].to_numpy()
+    if reason := findings.distrust(name):
+        raise InputError(reason)
+    return findings.models[name].predict
+
+
+def _inputs(case: Case) -> tuple[pd.DataFrame | None, Dependence | None]:
+    """Rows that show how the variables occur together, unless they are free of each other."""
+    space = case.space
+    if space.pool is not None or set(case.stages) == {"table"}:
+        rows = case.runs[space.names].dropna() if space.pool is None else space.pool
+        found = doe.dependence(rows)
+        return (None if found is None else rows), found
+    box = space.columns(case.rng().random((2000, len(space))))
+    if np.mean(space.shortfall(box) > 0) > _MOST_EXCLUDED and len(allowed := space.candidates(2000, case.rng())) > 1:
+        return allowed, doe.dependence(allowed)
+    return None, None
+
+
+class _Ranking:
+    """One response's indices and main-effect curves. `inputs` is given where the variables are not free."""
+
+    def __init__(self, case: Case, findings: Findings, name: str, inputs: pd.DataFrame | None) -> None:
+        self.case, self.findings, self.name, self.inputs = case, findings, name, inputs
+        self.source = "surrogate" if case.evaluate is None else "evaluator"
+        self.kind = None if case.design is None else case.design.kind
+
+    def find(self) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+        methods = list(self.case.sensitivity.methods)
+        if "sobol" in methods and self.inputs is not None:
+            methods.append("shapley")
+        steps: dict[str, Callable[[], dict[str, Any]]] = {
+            "morris": self._morris,
+            "sobol": self._sobol,
+            "shapley": self._shapley,
+        }
+        found: dict[str, Any] = {}
+        for method in (each for each in steps if each in methods):
+            try:
+                found |= steps[method]()
+            except InputError as reason:
+                found[f"{method}_withheld"] = str(reason)
+        if not (given := [method for method in _SIZES if method in found]):
+            return {"withheld": list(found.values())[-1]}, {}
+        sizes = {key: each[_SIZES[given[0]]] for key, each in found[given[0]].items()}
+        leading = sorted(self.case.space.names, key=lambda key: -np.nan_to_num(sizes.get(key, 0)))[:_MOST_CURVES]
+        try:
+            curves = doe.main_effects(
+                self._function,
+                self.case.space,
+                names=leading,
+                inputs=self.inputs,
+                error=self._error,
+                seed=self.case.rng(),
+            )
+        except InputError:
+            return found, {}
+        return found | {"main_effects_source": self.source}, curves
+
+    @cached_property
+    def _function(self) -> Function:
+        return response_function(self.case, self.findings, self.name)
+
+    @cached_property
+    def _error(self) -> doe.ModelError | None:
+        """Where the variables occur."""
+        return self._box_error if self.inputs is None else self._error_at(Copula(self.inputs).sample(512, seed=0))
+
+    @cached_property
+    def _box_error(self) -> doe.ModelError | None:
+        space = self.case.space
+        return self._error_at(space.decode(doe.sobol_sequence(512, len(space), seed=0)))
+
+    def _error_at(self, designs: pd.DataFrame) -> doe.ModelError | None:
+        """The held-out error, or the model's own doubt at these designs if more: runs may crowd into one corner."""
+        case, name = self.case, self.name
+        if self.source != "surrogate":
+            return None
+        std = self.findings.models[name].predict(designs, return_std=True)[1]
+        known = case.runs[name].notna().to_numpy()
+        units = case.runs.loc[known, case.space.names] if case.groups is None else case.groups[known]
+        variance = max(self.findings.summary["surrogates"][name]["rmse"] ** 2, float(np.mean(std**2)))
+        return doe.ModelError(variance, len(units.drop_duplicates()))
+
+    def _samples(self, cost: int) -> int:
+        """A power of two, for a method that takes `cost` predictions a sample."""
+        return self.case.sensitivity.samples or int(np.clip(2 ** int(np.log2(_PREDICTIONS / cost)), 256, 4096))
+
+    def _morris(self) -> dict[str, Any]:
+        case, space = self.case, self.case.space
+        if case.design is not None and self.kind == "morris":
+            effects, source = doe.morris_effects(case.design, case.runs.set_index("run")[self.name]), "runs"
+        else:
+            function, source = self._function, self.source
+            effects = doe.morris_indices(
+                lambda designs: np.where(space.shortfall(designs) > 0, np.nan, function(designs)),
+                space,
+                int(np.clip(8000 // (len(space) + 1), 100, 500)),
+                error=self._box_error,
+                seed=case.rng(),
+            )
+        if not effects["steps"].any():
+            raise InputError("no step has a result at both of its ends")
+        if not effects["mu_star"].max() > 0:
+            raise InputError("it is constant along every step")
+        return {"morris": effects.to_dict("index"), "morris_source": source}
+
+    def _sobol(self) -> dict[str, Any]:
+        case = self.case
+        if self.inputs is not None:
+            raise InputError("the variables are not free of each other, and Sobol indices would mislead")
+        if case.design is not None and self.kind == "saltelli":
+            found, source = doe.sobol_effects(case.design, case.runs.set_index("run")[self.name]), "runs"
+        else:
+            samples, source = self._samples(2 * len(case.space) + 2), self.source
+            found = doe.sobol_indices(self._function, case.space, samples, error=self._error, seed=case.rng())
+        if not found.converged:
+            key = "design.samples" if source == "runs" else "sensitivity.samples"
+            self.findings.summary["notes"].append(
+                f"The Sobol indices of {self.name} have not converged (±{found.sampling_error:.2f}); raise {key}."
+            )
+        return {
+            "sobol": found.indices.to_dict("index"),
+            "sobol_pairs": found.pairs[:_MOST_PAIRS].to_dict("records"),
+            "sobol_source": source,
+            "sobol_converged": found.converged,
+            "sobol_dropped": found.dropped,
+        }
+
+    def _shapley(self) -> dict[str, Any]:
+        case, space = self.case, self.case.space
+        inputs = self.inputs
+        if inputs is None:
+            inputs = space.decode(doe.sobol_sequence(2048, len(space), seed=case.rng()))
+        samples = self._samples(len(space) + 1)
+        found = doe.shapley_effects(self._function, inputs, samples, error=self._error, seed=case.rng())
+        return {"shapley": found.to_dict("index"), "shapley_source": self.source}
