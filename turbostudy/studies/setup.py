@@ -80,6 +80,7 @@ class Setup:
             self.check_responses(self.evaluator.responses)
         with located("surrogate.model"):
             for model in study.surrogate.model if "model" in study.surrogate.model_fields_set else ():
+<<<<<<< ours
                 model.build()
         self.earlier = None if study.earlier is None else self._context().folder / study.earlier.file
         if self.earlier is not None:
@@ -90,7 +91,7 @@ class Setup:
         statistics, optimize = self.responses.statistics, self.study.optimize
         if statistics and not self.tolerances:
             text = next(iter(statistics)).removeprefix(PREDICTED)
-            raise InputError(f"'{text}' needs a variable with a tolerance; add one, as in tolerance = 0.5")
+            raise InputError(f"'{text}' needs a tolerance; give a variable one, as in tolerance = 0.5")
         if self.study.coarse and optimize is None:
             raise InputError("coarse: only the optimiser uses it; add [optimize], or remove it")
         if (statistics or self.study.coarse) and optimize and optimize.chosen_method != "surrogate":
@@ -120,6 +121,9 @@ class Setup:
         needed = list(dict.fromkeys(map(self.responses.own_name, self.needed)))
         if not set(returned) & set(needed):
             raise InputError(f"coarse.evaluator: returns none of {listing(needed)}; give its responses the same names")
+=======
+                model.prepare(self._context().folder, self._context().columns)
+>>>>>>> theirs
 
     @property
     def names_read(self) -> list[str]:
