@@ -22,6 +22,8 @@ def importance(result: Result, response: str) -> tuple[str, dict[str, float]]:
     for method, index in (("shapley", "effect"), ("sobol", "total"), ("morris", "mu_star")):
         if method in found:
             return method, {variable: values[index] or 0 for variable, values in found[method].items()}
+    if levels := result.summary.get("factorial", {}).get(response, {}).get("level_means"):
+        return "anova", {name: result.summary["factorial"][response]["anova"][name]["contribution"] for name in levels}
     return "", {}
 
 

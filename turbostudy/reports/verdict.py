@@ -1,6 +1,7 @@
 """The answer in plain sentences: the top of the report, and what the command line prints."""
 
 from turbostudy.errors import listing
+from turbostudy.reports.sections.levels import confirmation_sentences
 from turbostudy.reports.selection import importance, leading_responses
 from turbostudy.reports.wording import amount, change, counted, joined, number, row_of
 from turbostudy.studies.results import Result
@@ -70,7 +71,7 @@ def _shown(result: Result) -> list[str]:
 
 def _drivers(result: Result) -> list[str]:
     sentences = []
-    for name in _shown(result):
+    for name in _shown(result) or leading_responses(result)[:_MOST_RESPONSES]:
         method, sizes = importance(result, name)
         leading = [key for key in sorted(sizes, key=lambda key: -sizes[key]) if sizes[key] > 0.1 * max(sizes.values())]
         if leading:
@@ -102,7 +103,9 @@ def _next(result: Result) -> list[str]:
     if summary["runs"]["pending"]:
         return ["Run the study again to finish the pending runs."]
     weak = [name for name, found in summary["surrogates"].items() if not found["skilled"] and found["r2"] is not None]
-    return _outlook(result) + ([f"More runs are needed to model {listing(weak)}."] if weak else [])
+    unoptimised = _shown(result)[:2] if "optimize" not in result.details["stages"] else []
+    confirm = [sentence for name in unoptimised for sentence in confirmation_sentences(result, name)]
+    return confirm + _outlook(result) + ([f"More runs are needed to model {listing(weak)}."] if weak else [])
 
 
 def _outlook(result: Result) -> list[str]:
