@@ -80,8 +80,7 @@ class Setup:
             self.check_responses(self.evaluator.responses)
         with located("surrogate.model"):
             for model in study.surrogate.model if "model" in study.surrogate.model_fields_set else ():
-<<<<<<< ours
-                model.build()
+                model.prepare(self._context().folder, self._context().columns)
         self.earlier = None if study.earlier is None else self._context().folder / study.earlier.file
         if self.earlier is not None:
             self.evaluator.files = [*self.evaluator.files, self.earlier]
@@ -97,7 +96,7 @@ class Setup:
         if (statistics or self.study.coarse) and optimize and optimize.chosen_method != "surrogate":
             needs = "[coarse]" if self.study.coarse else "a statistic over tolerances"
             raise InputError(
-                f'optimize: {needs} needs surrogates; set method = "surrogate", or a budget up to {MOST_SURROGATE_RUNS:,}'
+                f"optimize: {needs} needs surrogates; set that method, or a budget up to {MOST_SURROGATE_RUNS:,}"
             )
 
     def _coarse(self, section: CoarseSection) -> Setup:
@@ -121,9 +120,6 @@ class Setup:
         needed = list(dict.fromkeys(map(self.responses.own_name, self.needed)))
         if not set(returned) & set(needed):
             raise InputError(f"coarse.evaluator: returns none of {listing(needed)}; give its responses the same names")
-=======
-                model.prepare(self._context().folder, self._context().columns)
->>>>>>> theirs
 
     @property
     def names_read(self) -> list[str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from turbostudy.optimize.front import hypervolume
 from turbostudy.workflows.analysis.case import Case, Findings
 
 
@@ -30,6 +31,7 @@ def _optimum(case: Case, findings: Findings) -> tuple[dict[str, Any], int | None
     baseline = None if case.baseline is None else goal.costs(case.runs)[case.baseline]
     best = goal.recommended(runs, baseline)
     found: dict[str, Any] = {
+        **case.optimizer,
         "maximize": goal.maximize,
         "minimize": goal.minimize,
         "subject_to": list(dict.fromkeys(limit.text for limit in (*goal.limits, *case.space.limits))),
@@ -40,6 +42,23 @@ def _optimum(case: Case, findings: Findings) -> tuple[dict[str, Any], int | None
     if case.baseline is not None:
         row = case.runs.iloc[[case.baseline]]
         found["baseline_feasible"] = bool(goal.feasible(row)[0] and case.space.shortfall(row)[0] == 0)
+    if best is not None and baseline is not None and np.isfinite(baseline).all():
+        pairs = zip(goal.objectives, baseline, goal.costs(runs)[best], strict=True)
+        found["gain"] = {
+            name: {"amount": old - new, "share": (old - new) / abs(old) if old else None} for name, old, new in pairs
+        }
+    if best is not None and len(goal.objectives) > 1:
+        reference = goal.reference(runs)
+        found["hypervolume"] = {
+            "value": hypervolume(goal.costs(runs)[goal.front(runs)], reference),
+            "reference": dict(zip(goal.objectives, reference * goal.signs, strict=True)),
+        }
+    if predicted := [name for name in goal.names if name in case.predicted]:
+        found["predicted"] = predicted
+        findings.summary["notes"].append(
+            "Every design on the front was run, but these values are predicted by surrogates over the tolerances: "
+            f"{', '.join(predicted)}."
+        )
     if best is None and (closest := goal.closest(runs)) is not None:
         missed = zip(goal.limits, goal.shortfalls(runs)[closest], strict=True)
         found["closest"] = {
