@@ -32,8 +32,11 @@ def carry_over(
         return records
     started = [run for run in journal.runs.values() if run.outcomes]
     if not any(outcome.status == "ok" for run in started for outcome in run.outcomes.values()):
-        if old != new:  # there is no result to contradict, and the edit is likely the cure
-            return [{"type": "withdraw", "runs": list(journal.runs)}, new]
+        # There is no result to contradict, and an edit is likely the cure. Runs under way are kept if they can be.
+        under_way = any(run.begun and journal.status(run)[0] == "pending" for run in journal.runs.values())
+        changed = _changed_meaning(old, new) or (old["evaluator"] != new["evaluator"] and not same_evaluator)
+        if changed or (old != new and not under_way):
+            return [{"type": "withdraw", "runs": list(journal.runs), "keep_ids": under_way}, new]
     else:
         advice = f"so the {len(started)} runs in {journal.folder} would mean something else. Undo the edit"
         if reason := _changed_meaning(old, new):

@@ -3,27 +3,32 @@
 journal   the format's version; always first
 study     the study as it stood from here on, and the identity of its evaluator
 plan      new runs, with the stage that wants them; for a design, also its settings and run order
-outcome   the result of one run at one operating point
+begin     runs that a person or a process has taken, which an edit must not withdraw
+outcome   what came of one run at one operating point; see `Outcome` for its statuses
 reopen    runs whose failed outcomes (or, with `all`, every outcome) are to be obtained again
 withdraw  runs without a result that an edit has made unwanted; their designs are planned again
 """
 
+import gc
 import json
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
 from turbostudy.errors import InputError
 from turbostudy.files import make_folder
-from turbostudy.studies.outcome import Outcome, Task
+from turbostudy.studies.outcome import Outcome, Record, Task
 
 FORMAT_VERSION = 1
 FILE_NAME = "journal.jsonl"
-Record = dict[str, Any]
+Key = tuple[int, str]  # a run and an operating point
+_UNSYNCED_SECONDS = 0.2  # the most work that a power cut may cost
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
 @dataclass(slots=True)
@@ -31,8 +36,7 @@ class Run:
     id: int
     design: dict[str, Any]
     stage: str  # baseline, design, validation or optimize
-    outcomes: dict[str, Outcome] = field(default_factory=dict)  # by operating point
-    fidelity: str = ""  # which evaluator runs it; empty for the study's own
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # the results, by operating point
     begun: bool = False  # handed to a solver or a person, or finished, so that an edit must not withdraw it
 
 
@@ -43,11 +47,15 @@ class Journal:
         self.folder = folder
         self.path = folder / FILE_NAME
         self.study: Record | None = None
+        self.points = [""]  # the names of the operating points, or one empty name
         self.runs: dict[int, Run] = {}
         self.designs: dict[str, Record] = {}  # the latest plan of each designed stage
+        self.unfinished: dict[Key, Outcome] = {}  # the last news of points that have no result yet
         self.last_id = 0
         self.size = 0  # bytes of whole records
+        self._spent: Counter[Key] = Counter()  # attempts that ended with no result that still stands
         self._descriptor = -1
+        self._synced = 0.0
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -55,50 +63,59 @@ class Journal:
         journal = cls(folder)
         content = journal.path.read_bytes() if journal.path.is_file() else b""
         journal.size = content.rfind(b"\n") + 1
-        for number, line in enumerate(content[: journal.size].splitlines(), 1):
-            try:
-                journal._apply(json.loads(line))
-            except InputError:
-                raise
-            except (ValueError, KeyError, TypeError):
-                raise InputError(
-                    f"{journal.path}, line {number}: is damaged; restore the file from a backup, or mend that line"
-                ) from None
+        decode = json.JSONDecoder().decode
+        with _without_collection():
+            for number, line in enumerate(content[: journal.size].splitlines(), 1):
+                try:
+                    journal._apply(decode(line.decode()))
+                except InputError:
+                    raise
+                except (ValueError, KeyError, TypeError):
+                    raise InputError(
+                        f"{journal.path}, line {number}: is damaged; restore the file from a backup, or mend that line"
+                    ) from None
         return journal
 
     @classmethod
     @contextmanager
     def writing(cls, folder: Path) -> Iterator[Self]:
-        from filelock import FileLock, Timeout
+        with locked(folder), (journal := cls.read(folder)).opened():
+            yield journal
 
-        make_folder(folder)
-        lock = FileLock(folder / ".lock", timeout=0.2)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"{folder}: another turbostudy is running this study; wait for it, or stop it") from None
-        try:
-            journal = cls.read(folder)
-            with journal.path.open("ab", buffering=0) as file:
-                journal._descriptor = file.fileno()
-                file.truncate(journal.size)
-                if not journal.size:
-                    journal.append({"type": "journal", "version": FORMAT_VERSION})
-                    _sync_folder(folder)
-                yield journal
-        finally:
-            lock.release()
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Let this snapshot append. The folder must have been `locked` since before it was read."""
+        with self.path.open("ab", buffering=0) as file:
+            self._descriptor = file.fileno()
+            file.truncate(self.size)
+            if not self.size:
+                self.append({"type": "journal", "version": FORMAT_VERSION})
+                _sync_folder(self.folder)
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    os.fsync(self._descriptor)
 
     def append(self, *records: Record) -> None:
-        """Returns once the records are on disk."""
-        lines = "".join(json.dumps(record, allow_nan=False) + "\n" for record in records)
-        data = memoryview(lines.encode())
-        written = 0
-        while written < len(data):
-            written += os.write(self._descriptor, data[written:])
-        os.fsync(self._descriptor)
-        self.size += len(data)
+        self.write(*records)
         self.rehearse(*records)
+
+    def write(self, *records: Record) -> None:
+        """Store records that are already rehearsed, all or none. Only the cheapest of runs wait for their sync."""
+        data = memoryview("".join([_encode(record) + "\n" for record in records]).encode())
+        cost = sum(record.get("seconds") or _UNSYNCED_SECONDS * (record["type"] != "outcome") for record in records)
+        written = 0
+        try:
+            while written < len(data):
+                written += os.write(self._descriptor, data[written:])
+            if time.monotonic() - self._synced + cost >= _UNSYNCED_SECONDS:
+                os.fsync(self._descriptor)
+                self._synced = time.monotonic()
+        except OSError as error:
+            os.ftruncate(self._descriptor, self.size)
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+        self.size += len(data)
 
     def rehearse(self, *records: Record) -> None:
         """Take the records into this snapshot without writing them."""
@@ -106,37 +123,35 @@ class Journal:
             self._apply(record)
 
     def record(self, finished: Iterable[tuple[Task, Outcome]]) -> None:
-        self.append(
-            *(
-                {"type": "outcome", "run": task.run, "point": task.point}
-                | {name: getattr(outcome, name) for name in ("status", "values", "cause", "seconds")}
-                for task, outcome in finished
-            )
-        )
+        self.append(*(outcome.record(task) for task, outcome in finished))
 
     def _apply(self, record: Record) -> None:
         match record["type"]:
             case "outcome":
-                outcome = Outcome(record["status"], record["values"], record["cause"], record["seconds"])
-                self.runs[record["run"]].outcomes[record["point"]] = outcome
-                self.runs[record["run"]].begun = True
+                self._apply_outcome(record)
             case "plan":
+                names, stage = record["names"], record["stage"]
                 for run, values in zip(record["new"], record["values"], strict=True):
-                    self.runs[run] = Run(run, dict(zip(record["names"], values, strict=True)), record["stage"])
-                    self.runs[run].fidelity = record.get("fidelity", "")
+                    self.runs[run] = Run(run, dict(zip(names, values, strict=True)), stage)
                     self.last_id = run
                 if "order" in record:
-                    self.designs[record["stage"]] = record
+                    self.designs[stage] = record
             case "study":
-                self.study = record
+                self.study, self.points = record, list(record.get("points") or [""])
+            case "begin":
+                for run in record["runs"]:
+                    self.runs[run].begun = True
             case "reopen":
                 for each in map(self.runs.__getitem__, record["runs"]):
-                    kept = () if record["all"] else each.outcomes.items()
-                    each.outcomes = {point: outcome for point, outcome in kept if outcome.status == "ok"}
+                    for point, outcome in list(each.outcomes.items()):
+                        if record["all"] or outcome.status != "ok":
+                            del each.outcomes[point]
+                            self._spent[each.id, point] += 1
             case "withdraw":
                 for run in record["runs"]:
                     del self.runs[run]
-                self.last_id = self.last_id if self.runs else 0
+                self.unfinished = {key: news for key, news in self.unfinished.items() if key[0] in self.runs}
+                self.last_id = self.last_id if self.runs or record.get("keep_ids") else 0
                 whole = (item for item in self.designs.items() if self.runs.keys() >= set(item[1]["order"]))
                 self.designs = dict(whole)
             case "journal":
@@ -145,19 +160,43 @@ class Journal:
             case unknown:
                 raise KeyError(unknown)
 
-    @property
-    def points(self) -> list[str]:
-        """The names of the operating points, or one empty name."""
-        return list((self.study or {}).get("points") or [""])
+    def _apply_outcome(self, record: Record) -> None:
+        run, point, status = self.runs[record["run"]], record["point"], record["status"]
+        outcome = Outcome(status, record["values"], record["cause"], record["seconds"], record.get("details"))
+        if status in ("ok", "failed"):
+            run.outcomes[point] = outcome
+            if self.unfinished:
+                self.unfinished.pop((run.id, point), None)
+        else:
+            run.outcomes.pop(point, None)
+            self.unfinished[run.id, point] = outcome
+        if status in ("retry", "lost"):
+            self._spent[run.id, point] += 1
+        else:
+            run.begun = True
+
+    def attempt(self, key: Key) -> int:
+        """The number of the attempt that is under way, or comes next."""
+        return self._spent.get(key, 0) + 1
+
+    def job(self, key: Key) -> Record | None:
+        """The queue job that is making this attempt."""
+        news = self.unfinished.get(key)
+        return news.details if news is not None and news.status == "queued" else None
+
+    def awaits(self, run: int, point: str, attempt: int) -> bool:
+        """Whether an outcome of this attempt would be news."""
+        return run in self.runs and point not in self.runs[run].outcomes and attempt == self.attempt((run, point))
 
     def status(self, run: Run) -> tuple[str, str]:
         """ok, failed or pending, and the cause. A design fails as soon as any of its points does."""
         waiting = False
         for point in self.points:
             outcome = run.outcomes.get(point)
-            if outcome is not None and outcome.status == "failed":
+            if outcome is None:
+                waiting = True
+            elif outcome.status == "failed":
                 return "failed", f"{point}: {outcome.cause}" if point else outcome.cause
-            waiting = waiting or outcome is None
         return "pending" if waiting else "ok", ""
 
     def having(self, status: str) -> list[Run]:
@@ -165,6 +204,35 @@ class Journal:
 
     def causes(self) -> Counter[str]:
         return Counter(self.status(run)[1] for run in self.having("failed"))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Be the only writer in this folder."""
+    from filelock import FileLock, Timeout
+
+    make_folder(folder)
+    lock = FileLock(folder / ".lock", timeout=0.2)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder}: another turbostudy is running this study; wait for it, or stop it") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Reading makes no cycles, and looking for them would take a third of its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _sync_folder(folder: Path) -> None:

@@ -1,14 +1,28 @@
 """What came of one evaluation: the one place that decides success or failure."""
 
 import math
+import re
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
-from turbostudy.errors import RunFailed
+from turbostudy.errors import PassingFault, RunFailed
 
 RESERVED = ("run", "status", "cause")
 Point = Mapping[str, Any]
+Record = dict[str, Any]
+
+# What solvers, licence servers and queues say when the fault is not the design's.
+_LICENCE = r"\blicen[cs](?:es?|ing)\b"
+PASSING = re.compile(
+    rf"\b(?:no|insufficient|not enough|out of) (?:[\w-]+ ){{0,2}}{_LICENCE}(?! (?:errors?|problems?|needed|required))"
+    rf"|(?:unable to|failed to|cannot|could not) (?:\w+ ?){{1,2}} (?:[\w-]+ ){{0,3}}{_LICENCE}"
+    rf"|(?<!no ){_LICENCE} (?:[\w-]+ ){{0,3}}(?:unavailable|not available|denied|failed|failure|error|down|timed out)"
+    r"|licensed number of users already reached|node[_ ]fail|\blost (?:a |the )?node|node (?:was )?lost"
+    r"|lost communication with|preempt(?:ed|ion)|stale file handle|no space left on device|disk quota exceeded",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,35 +32,63 @@ class Task:
     run: int
     point: str
     inputs: Point
-    fidelity: str = ""
+    attempt: int = 1
+    job: Record | None = None  # the queue job that this attempt has submitted
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
-    status: Literal["ok", "failed"]
+    """`ok` and `failed` are results. The others leave the run pending:
+
+    retry    a passing fault, which ends the attempt
+    lost     the process that made the attempt was killed, which ends it too
+    queued   a job is submitted; `details` describes it
+    partial  some of the responses, told by hand
+    """
+
+    status: Literal["ok", "failed", "retry", "lost", "queued", "partial"]
     values: dict[str, float] = field(default_factory=dict)
     cause: str = ""
     seconds: float = 0.0
+    details: Record | None = None  # what the evaluator keeps besides responses, such as a curve
+    log: str = ""  # evidence of a failure that the evaluator did not intend; shown, but not journalled
 
     @classmethod
     def of(cls, returned: Any, seconds: float = 0.0) -> Self:
         """From what an evaluator returned. The numbers of a failed run are kept, though not used."""
         if not isinstance(returned, Mapping) or not returned:
             cause = f"the evaluator returned {returned!r:.60}, not a dict of numbers such as {{'efficiency': 0.9}}"
-            return cls("failed", {}, cause, seconds)
+            return cls("failed", {}, cause, seconds, log=cause)
         values, faults = {}, []
         for name, value in returned.items():
-            number = _number(value)
+            number = value if type(value) is float else _number(value)
             if math.isfinite(number):
                 values[str(name)] = number
             else:
                 faults.append(f"{name} is {value!r:.40}, not a finite number")
-        return cls("failed" if faults else "ok", values, "; ".join(faults), seconds)
+        cause = "; ".join(faults)
+        return cls("failed" if faults else "ok", values, cause, seconds, log=cause)
 
     @classmethod
     def of_error(cls, error: BaseException, seconds: float = 0.0) -> Self:
-        cause = str(error) if isinstance(error, RunFailed) else f"{type(error).__name__}: {error}"
-        return cls("failed", {}, cause.strip()[:2000], seconds)
+        intended = isinstance(error, RunFailed | PassingFault)
+        cause = (str(error) if intended else f"{type(error).__name__}: {error}").strip()[:2000]
+        if isinstance(error, PassingFault) or PASSING.search(cause):
+            return cls("retry", {}, cause, seconds)
+        log = "" if intended else "".join(traceback.format_exception(error, limit=-2))
+        return cls("failed", {}, cause, seconds, log=log)
+
+    def record(self, task: Task) -> Record:
+        """As the journal keeps it."""
+        record = {"type": "outcome", "run": task.run, "point": task.point, "status": self.status}
+        record |= {"values": self.values, "cause": self.cause, "seconds": round(self.seconds, 6)}
+        if task.attempt > 1:
+            record["attempt"] = task.attempt
+        if self.details:
+            record["details"] = self.details
+        if self.log:
+            record["log"] = self.log
+        return record
 
 
 def _number(value: Any) -> float:

@@ -155,6 +155,8 @@ class Setup:
             inputs=inputs,
             responses=self.responses.measured,
             wanted=self.needed,
+            constants=study.evaluator.constants,
+            points=study.points,
         )
 
     def _baseline(self, given: Point) -> dict[str, Any]:

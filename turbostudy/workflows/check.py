@@ -4,16 +4,17 @@ from collections import Counter
 from pathlib import Path
 
 from turbostudy.errors import listing
-from turbostudy.workflows.session import open_study, rehearse
+from turbostudy.workflows.session import open_study
 
 
 def check(study: Path, out: Path | None = None) -> list[str]:
     """Raises InputError as `run` would; otherwise says what `run` would do."""
     setup, folder = open_study(study, out)
-    journal, _ = rehearse(setup, folder)
 
     from turbostudy.studies.planner import Planner
+    from turbostudy.studies.session import rehearse
 
+    journal, _ = rehearse(setup, folder)
     counts = Counter(run.stage for run in journal.runs.values())
     counts["optimize"] += max(Planner(setup, journal, journal.rehearse).budget - len(journal.runs), 0)
     returned = setup.evaluator.responses

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turbostudy import progress as bars
-from turbostudy.errors import InputError
-from turbostudy.studies.journal import Journal
+from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.study import Study
-from turbostudy.workflows.session import open_study, rehearse
+from turbostudy.workflows.session import open_study
 
 if TYPE_CHECKING:
+    from turbostudy.studies.planner import Planner
     from turbostudy.studies.results import Result
+
+MAX_WORKERS = 1000
 
 
 def run(
@@ -21,33 +22,35 @@ def run(
     out: str | Path | None = None,
     *,
     workers: int = 1,
+    scheduler: str | None = None,
     same_evaluator: bool = False,
     retry_failed: bool = False,
     progress: bool = True,
 ) -> Result:
     """Run a study file or a Study, or resume it, and return its results.
 
-    `same_evaluator` vouches that an edit to the evaluator leaves old results valid. `retry_failed` runs
-    the failed designs again.
+    `scheduler` is the address of a Dask scheduler. `same_evaluator` vouches that an edit to the evaluator leaves
+    old results valid. `retry_failed` runs the failed designs again.
     """
-    if workers < 1:
-        raise InputError(f"workers = {workers} must be at least 1")
+    if not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"workers = {workers} must be at least 1 and at most {MAX_WORKERS}")
     setup, folder = open_study(study, out)
 
     # Imported late, so that a mistake in the study file is answered at once.
-    from turbostudy.studies.driver import Driver
-    from turbostudy.studies.executors import make_executor
-    from turbostudy.studies.planner import Planner
+    from turbostudy.studies.driver import drive
+    from turbostudy.studies.session import running
 
     options = {"same_evaluator": same_evaluator, "retry_failed": retry_failed}
-    planned, records = rehearse(setup, folder, **options)
-    with bars.shown(progress), Journal.writing(folder) as journal:
-        if planned.size and planned.size != journal.size:  # another copy wrote in between
-            _, records = rehearse(setup, folder, **options)
-        journal.append(*records)
-        with closing(make_executor(setup.evaluator, workers)) as executor:
-            Driver(Planner(setup, journal, journal.append), executor).drive()
+    with bars.shown(progress), running(setup, folder, **options) as planner:
+        try:
+            drive(planner, workers, scheduler)
+        except StudyStopped:
+            _conclude(planner)
+            raise
+        return _conclude(planner)
 
-        from turbostudy.workflows.report import conclude_study
 
-        return conclude_study(setup, journal)
+def _conclude(planner: Planner) -> Result:
+    from turbostudy.workflows.report import conclude_study
+
+    return conclude_study(planner.setup, planner.journal)

@@ -1,7 +1,7 @@
 """Fitting the mean-path model to a measured curve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +14,7 @@ from turbostudy.physics.torque_converter.converter import Converter
 
 LOSS_CONSTANTS = ("friction_factor", "shock_factor")
 BLADE_ANGLES = tuple(f"{element}{edge}_angle" for element in ("pump_", "", "stator_") for edge in ("inlet", "exit"))
+_CAPACITIES = ("k_factor", "torque_factor")
 _SCATTER = 0.01  # of a measured torque ratio or K-factor, relative
 _ANGLE_DOUBT, _FACTOR_DOUBT = 5.0, 0.3  # how far a parameter may move for the price of one point's scatter
 
@@ -25,18 +26,41 @@ class MeasuredCurve:
     speed_ratio: Floats
     torque_ratio: Floats
     k_factor: Floats
+    torque_factor: Floats | None = None  # pump torque / (ρ Ω² D⁵)
 
     @classmethod
     def read(cls, path: str | Path) -> Self:
-        """From a table with columns speed_ratio, torque_ratio and, optionally, k_factor."""
+        """From a table of speed_ratio, torque_ratio and perhaps k_factor or torque_factor; or from CFD exports."""
+        from turbostudy.physics import cfd
         from turbostudy.tables import read_table
 
-        table = read_table(path)
+        if Path(path).is_dir() or "torque_ratio" not in (table := read_table(path)):
+            try:
+                curve = cfd.read_converter(path)
+            except RunFailed as failure:
+                raise InputError(f"{path}: {failure}") from None
+            except InputError:
+                if Path(path).is_dir():
+                    raise
+            else:
+                return cls(*(curve[each.name] for each in fields(cls)))
         speed, torque = table.numbers("speed_ratio"), table.numbers("torque_ratio")
         for line, ratio, multiplied in zip(table.lines, speed, torque, strict=True):
             if not (0 <= ratio < 1 and multiplied > 0):
                 raise InputError(f"{path}, row {line}: speed_ratio must be from 0 to below 1, and torque_ratio above 0")
-        return cls(speed, torque, table.numbers("k_factor") if "k_factor" in table else np.full(len(table), np.nan))
+        blank = np.full(len(table), np.nan)
+        return cls(speed, torque, *(table.numbers(name) if name in table else blank for name in _CAPACITIES))
+
+    def columns(self, diameter: object, density: object) -> dict[str, Floats]:
+        """Every quantity by name. Given numbers for diameter (mm) and density, each capacity implies the other."""
+        k_factor = self.k_factor
+        factor = np.full(len(k_factor), np.nan) if self.torque_factor is None else self.torque_factor
+        if isinstance(diameter, float) and isinstance(density, float):
+            product = (30 / np.pi) ** 2 / (density * (diameter / 1e3) ** 5)  # of the torque factor and K²
+            k_factor = np.where(np.isnan(k_factor), np.sqrt(product / factor), k_factor)
+            factor = np.where(np.isnan(factor), product / k_factor**2, factor)
+        efficiency = self.speed_ratio * self.torque_ratio
+        return vars(self) | {"efficiency": efficiency, "k_factor": k_factor, "torque_factor": factor}
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from turbostudy.doe.variables import Variable
 from turbostudy.errors import InputError
 from turbostudy.pictures import Picture
-from turbostudy.settings import Section
+from turbostudy.settings import Count, Number, Section
 from turbostudy.studies.journal import Run
-from turbostudy.studies.outcome import Outcome, Point, Task
+from turbostudy.studies.outcome import Outcome, Point, Record, Task
 from turbostudy.studies.sections.responses import ResponseSection
 from turbostudy.studies.sections.variables import Value
 
@@ -35,6 +36,8 @@ class Context:
     inputs: Sequence[str]  # all that a task will hold: variables, constants and operating-point settings
     responses: Mapping[str, ResponseSection]  # those declared and not derived
     wanted: Sequence[str]  # names that the goal and the derived responses read
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    points: Mapping[str, Point] = field(default_factory=dict)
 
 
 class Evaluator:
@@ -49,6 +52,23 @@ class Evaluator:
     identity: Mapping[str, Any] = {}  # what old runs depend on, by a phrase for it
     overall: Mapping[str, str] = {}  # responses of a whole design that `combine` gives, name to unit
 
+    isolated = False  # whether even a single worker should be a process of its own
+    vectorized = False  # whether `records` is worth giving many tasks at once
+    queued = False  # whether it submits jobs, and is asked again until they end
+    tidy = False  # whether processes that a run leaves behind are ended with it
+    timeout: float | None = None  # seconds
+    memory: float | None = None  # bytes, of the worker process
+    licences: int | None = None  # the most runs at once
+    retries = 4  # of a passing fault
+    retry_wait = 1.0  # seconds before the first retry; each later wait is four times as long
+
+    def prepare(self, folder: Path, *, here: bool) -> None:
+        """Called before any run with the results folder, and whether the runs are on this machine."""
+
+    def travelling(self) -> AbstractContextManager[None]:
+        """In force while it is pickled for a worker process."""
+        return nullcontext()
+
     def _compute(self, inputs: Point) -> Any:
         """A dict of numbers. Any exception is a failed run."""
         raise NotImplementedError
@@ -60,6 +80,17 @@ class Evaluator:
         except (Exception, SystemExit) as error:
             return Outcome.of_error(error, time.perf_counter() - start)
 
+    def records(self, tasks: Sequence[Task]) -> list[Record]:
+        return [self.evaluate(task).record(task) for task in tasks]
+
+    def log(self, task: Task) -> str:
+        """The end of what a run has printed, for showing."""
+        return ""
+
+    def poll_seconds(self, job: Record) -> float:
+        """How long to wait before asking after a queue job again."""
+        raise NotImplementedError
+
     def reconcile(self, identity: Mapping[str, Any], runs: Sequence[Run]) -> list[int]:
         """Given the identity that finished `runs` had, refuse a change, or name runs to evaluate again."""
         for phrase in {**identity, **self.identity}:
@@ -69,6 +100,10 @@ class Evaluator:
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         """Drawings of these designs, by their names in the report. Never a paid run."""
+        return []
+
+    def result_pictures(self, results: Mapping[str, Sequence[Outcome]]) -> list[Picture]:
+        """Drawings of designs' outcomes at each operating point, by their names in the report."""
         return []
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
@@ -85,3 +120,17 @@ class EvaluatorSection(Section):
 
     def build(self, context: Context) -> Evaluator:
         raise NotImplementedError
+
+
+class SolverSection(EvaluatorSection):
+    """The keys of evaluators that run users' own code."""
+
+    timeout: Annotated[Number, Field(gt=0, le=1e8)] | None = None  # seconds
+    licences: Count | None = None
+    retries: Annotated[int, Field(ge=0)] = Evaluator.retries
+    retry_wait: Annotated[Number, Field(ge=0)] = Evaluator.retry_wait
+
+    def configure(self, evaluator: Evaluator) -> Evaluator:
+        evaluator.timeout, evaluator.licences = self.timeout, self.licences
+        evaluator.retries, evaluator.retry_wait = self.retries, self.retry_wait
+        return evaluator

@@ -2,22 +2,31 @@
 
 import inspect
 import sys
+import time
 import traceback
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_serializer, field_validator
+import numpy as np
+from pydantic import Field, field_serializer, field_validator
 
 from turbostudy.errors import InputError, hint
-from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
+from turbostudy.settings import Number
+from turbostudy.studies.evaluators.base import Context, Evaluator, SolverSection
 from turbostudy.studies.evaluators.python_source import digest, function_tree, local_modules, returned_names
-from turbostudy.studies.outcome import Point
+from turbostudy.studies.evaluators.python_state import own_code_by_value, stands_alone
+from turbostudy.studies.outcome import Outcome, Point, Record, Task
 
 
 class PythonEvaluator(Evaluator):
-    def __init__(self, function: str | Callable[..., Any], context: Context) -> None:
+    def __init__(self, section: "PythonSection", context: Context) -> None:
+        function, self.vectorized = section.function, section.vectorized
+        self.memory = section.memory and section.memory * 1e9
+        # A function that shares state with its caller, such as a list that counts calls, works only in its process.
+        self.isolated = bool(isinstance(function, str) or section.timeout or self.memory or stands_alone(function))
         self._source: tuple[Path, str] | None = None
         if isinstance(function, str):
             file, _, name = function.rpartition(":")
@@ -41,6 +50,32 @@ class PythonEvaluator(Evaluator):
     def _compute(self, inputs: Point) -> Any:
         return self._function(**inputs)
 
+    def records(self, tasks: Sequence[Task]) -> list[Record]:
+        if not self.vectorized:
+            return super().records(tasks)
+        return [outcome.record(task) for task, outcome in zip(tasks, self._evaluate_all(tasks), strict=True)]
+
+    def _evaluate_all(self, tasks: Sequence[Task]) -> list[Outcome]:
+        """One call with an array for each input. If it raises, halve the tasks to find those at fault."""
+        start = time.perf_counter()
+        try:
+            returned = self._function(
+                **{name: np.array([task.inputs[name] for task in tasks]) for name in tasks[0].inputs}
+            )
+            if not isinstance(returned, Mapping) or not returned:
+                return [Outcome.of(returned)] * len(tasks)
+            columns = [np.broadcast_to(column, len(tasks)).tolist() for column in returned.values()]
+        except (Exception, SystemExit) as error:
+            outcome = Outcome.of_error(error, (time.perf_counter() - start) / len(tasks))
+            if len(tasks) == 1 or outcome.status == "retry":
+                return [outcome] * len(tasks)
+            return self._evaluate_all(tasks[: len(tasks) // 2]) + self._evaluate_all(tasks[len(tasks) // 2 :])
+        seconds = (time.perf_counter() - start) / len(tasks)
+        return [Outcome.of(dict(zip(returned, row, strict=True)), seconds) for row in zip(*columns, strict=True)]
+
+    def travelling(self) -> AbstractContextManager[None]:
+        return nullcontext() if self._source else own_code_by_value(self._function)
+
     def __getstate__(self) -> dict[str, Any]:
         """A worker process loads the file for itself."""
         return vars(self) | ({"_function": None} if self._source else {})
@@ -51,9 +86,11 @@ class PythonEvaluator(Evaluator):
             self._function = _load(*self._source, [])
 
 
-class PythonSection(EvaluatorSection):
+class PythonSection(SolverSection):
     kind: Literal["python"]
     function: Any
+    vectorized: bool = False
+    memory: Annotated[Number, Field(gt=0)] | None = None  # GB
 
     @field_validator("function")
     @classmethod
@@ -67,7 +104,7 @@ class PythonSection(EvaluatorSection):
         return function if isinstance(function, str) else _name(function)
 
     def build(self, context: Context) -> Evaluator:
-        return PythonEvaluator(self.function, context)
+        return self.configure(PythonEvaluator(self, context))
 
 
 def _name(function: Callable[..., Any]) -> str:

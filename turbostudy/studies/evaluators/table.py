@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from turbostudy.doe.space import Space
-from turbostudy.doe.variables import Choice, Variable
-from turbostudy.errors import InputError, RunFailed, hint, located
+from turbostudy.errors import InputError, RunFailed, located
+from turbostudy.studies.columns import read_variable
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
 from turbostudy.studies.journal import Run
 from turbostudy.studies.outcome import RESERVED, Point, Task
@@ -27,7 +27,9 @@ class TableEvaluator(Evaluator):
         table = read_table(context.folder / file)
         self.files = [table.path]
         self._space = Space(context.variables)
-        designs = pd.DataFrame({each.name: _read(table, context.columns[each.name], each) for each in self._space})
+        designs = pd.DataFrame(
+            {each.name: read_variable(table, context.columns[each.name], each) for each in self._space}
+        )
         headers = _response_headers(table, context)
         self.responses = {name: table.unit(header) for name, header in headers.items()}
         values = pd.DataFrame({name: table.numbers(header) for name, header in headers.items()})
@@ -90,25 +92,3 @@ def _response_headers(table: Any, context: Context) -> dict[str, str]:
     if not headers:
         raise InputError(f"{table.path}: has no column of numbers besides the variables; add the responses")
     return headers
-
-
-def _read(table: Any, header: str, variable: Variable) -> Any:
-    """A variable's column, in its own unit and type."""
-    if isinstance(variable, Choice):
-        options = [str(value).casefold() for value in variable.values]
-        levels = []
-        for line, cell in zip(table.lines, table.texts(header), strict=True):
-            spellings = [each for each in (cell.casefold(), cell.removesuffix(".0"), f"{cell}.0") if each in options]
-            if not spellings:
-                fix = hint(cell, map(str, variable.values))
-                raise InputError(f"{table.path}, row {line}, column '{header}': '{cell}' is not a choice; {fix}")
-            levels.append(variable.values.index(cell) if cell in variable.values else options.index(spellings[0]))
-        return variable.decode(variable.centre(np.array(levels)))
-    values = table.numbers(header)
-    if not np.isfinite(values).all():
-        line = table.lines[int(np.argmin(np.isfinite(values)))]
-        raise InputError(f"{table.path}, row {line}, column '{header}': has no value; fill it in, or delete the row")
-    if variable.unit and table.unit(header):
-        with located(f"column '{header}'"):
-            values = convert(values, table.unit(header), variable.unit)
-    return values.astype(int) if isinstance(variable.low, int) and (values % 1 == 0).all() else values

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from turbostudy.doe.variables import Choice, Continuous
 from turbostudy.errors import InputError, RunFailed, hint, located
 from turbostudy.physics import torque_converter as physics
+from turbostudy.physics.geometry import BladeRow
 from turbostudy.pictures import Picture
 from turbostudy.settings import OneOrMore
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
@@ -82,6 +83,11 @@ class TorqueConverterEvaluator(Evaluator):
 
     def _compute(self, inputs: Point) -> Any:
         return self._converter(inputs).circuit.characteristics()
+
+    def blade_rows(self, inputs: Point) -> list[BladeRow]:
+        from turbostudy.physics.torque_converter.solids import blade_rows
+
+        return blade_rows(self._converter(inputs))
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         from turbostudy.physics.torque_converter.drawings import geometry_pictures, performance_pictures

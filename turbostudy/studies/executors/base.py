@@ -1,27 +1,33 @@
 """The contract between a study and the place where its runs happen."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from turbostudy.studies.outcome import Outcome, Task
+from turbostudy.studies.outcome import Outcome, Record, Task
+
+
+class Order(NamedTuple):
+    """What one worker does in one go: a task, or many for a vectorised evaluator."""
+
+    tasks: list[Task]
+    timeout: float | None = None
+
+    def ending(self, outcome: Outcome) -> list[Record]:
+        """The records of an order whose tasks all end in one way."""
+        return [outcome.record(task) for task in self.tasks]
 
 
 class Executor(Protocol):
     @property
-    def free(self) -> int:
-        """How many more tasks it can start now."""
+    def slots(self) -> int:
+        """How many orders it works on at once. Any more wait their turn."""
         ...
 
-    @property
-    def busy(self) -> int:
-        """How many tasks are submitted and not yet collected."""
+    def submit(self, order: Order) -> None: ...
+
+    def collect(self, timeout: float | None) -> list[tuple[Order, list[Record]]]:
+        """Wait for at least one order to end, or for the time to pass. A task with no record is still to do."""
         ...
 
-    def submit(self, task: Task) -> None: ...
-
-    def collect(self) -> list[tuple[Task, Outcome]]:
-        """Wait for at least one task to end."""
-        ...
-
-    def close(self) -> None:
-        """Stop whatever is still running."""
+    def close(self, *, interrupt: bool) -> None:
+        """Start nothing more. Runs under way are ended if `interrupt`, and else finish and store their outcomes."""
         ...

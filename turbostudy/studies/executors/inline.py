@@ -1,28 +1,29 @@
 """One run at a time, in the study's own process."""
 
+import time
+from collections import deque
+
 from turbostudy.studies.evaluators.base import Evaluator
-from turbostudy.studies.outcome import Outcome, Task
+from turbostudy.studies.executors.base import Order
+from turbostudy.studies.outcome import Record
 
 
 class InlineExecutor:
+    slots = 1
+
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._tasks: list[Task] = []
+        self._orders: deque[Order] = deque()
 
-    @property
-    def free(self) -> int:
-        return 1 - self.busy
+    def submit(self, order: Order) -> None:
+        self._orders.append(order)
 
-    @property
-    def busy(self) -> int:
-        return len(self._tasks)
+    def collect(self, timeout: float | None) -> list[tuple[Order, list[Record]]]:
+        if not self._orders:
+            time.sleep(timeout or 0)
+            return []
+        order = self._orders.popleft()
+        return [(order, self._evaluator.records(order.tasks))]
 
-    def submit(self, task: Task) -> None:
-        self._tasks.append(task)
-
-    def collect(self) -> list[tuple[Task, Outcome]]:
-        task = self._tasks.pop()
-        return [(task, self._evaluator.evaluate(task))]
-
-    def close(self) -> None:
-        self._tasks.clear()
+    def close(self, *, interrupt: bool) -> None:
+        self._orders.clear()

@@ -1,66 +1,54 @@
-"""Runs in worker processes on this machine: one loky executor a slot, so that a crash costs one run."""
+"""Runs in worker processes on this machine.
 
-import os
+A thread tends each slot, so that a free worker takes the next order even while the study is busy proposing.
+"""
+
 import threading
-from concurrent.futures import FIRST_COMPLETED, Future, wait
-
-import loky
-import psutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
 
 from turbostudy.studies.evaluators.base import Evaluator
-from turbostudy.studies.outcome import Outcome, Task
-
-_evaluator: Evaluator
-
-
-def _start_worker(evaluator: Evaluator, parent: int) -> None:
-    global _evaluator
-    _evaluator = evaluator
-
-    def die_with_parent() -> None:
-        psutil.Process(parent).wait()
-        os._exit(1)
-
-    threading.Thread(target=die_with_parent, daemon=True).start()
-
-
-def _evaluate(task: Task) -> Outcome:
-    return _evaluator.evaluate(task)
+from turbostudy.studies.executors.base import Order
+from turbostudy.studies.executors.slot import Slot, pack
+from turbostudy.studies.outcome import Record
 
 
 class ProcessExecutor:
-    def __init__(self, evaluator: Evaluator, workers: int) -> None:
-        self._evaluator = evaluator
-        self._idle = [self._slot() for _ in range(workers)]
-        self._running: dict[Future[Outcome], tuple[Task, loky.ProcessPoolExecutor]] = {}
+    def __init__(self, evaluator: Evaluator, folder: Path, workers: int) -> None:
+        self.slots = workers
+        packed = pack(evaluator)
+        self._slots = [Slot(folder, packed) for _ in range(workers)]
+        self._orders: SimpleQueue[Order | None] = SimpleQueue()
+        self._ended: SimpleQueue[tuple[Order, list[Record]] | Exception] = SimpleQueue()
+        for slot in self._slots:
+            threading.Thread(target=self._tend, args=(slot,), daemon=True).start()
 
-    def _slot(self) -> loky.ProcessPoolExecutor:
-        return loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(self._evaluator, os.getpid()))
-
-    @property
-    def free(self) -> int:
-        return len(self._idle)
-
-    @property
-    def busy(self) -> int:
-        return len(self._running)
-
-    def submit(self, task: Task) -> None:
-        slot = self._idle.pop()
-        self._running[slot.submit(_evaluate, task)] = task, slot
-
-    def collect(self) -> list[tuple[Task, Outcome]]:
-        finished = []
-        for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-            task, slot = self._running.pop(future)
+    def _tend(self, slot: Slot) -> None:
+        while (order := self._orders.get()) is not None:
             try:
-                finished.append((task, future.result()))
-            except loky.BrokenProcessPool:
-                finished.append((task, Outcome("failed", cause="the worker process died during the run")))
-                slot = self._slot()
-            self._idle.append(slot)
-        return finished
+                self._ended.put((order, slot.make(order)))
+            except Exception as error:
+                self._ended.put(error)
 
-    def close(self) -> None:
-        for slot in [*self._idle, *(slot for _, slot in self._running.values())]:
-            slot.shutdown(kill_workers=True)
+    def submit(self, order: Order) -> None:
+        self._orders.put(order)
+
+    def collect(self, timeout: float | None) -> list[tuple[Order, list[Record]]]:
+        ended = []
+        with suppress(Empty):
+            item = self._ended.get(timeout=timeout)
+            while not isinstance(item, Exception):
+                ended.append(item)
+                item = self._ended.get_nowait()
+            if not ended:
+                raise item
+            self._ended.put(item)  # first let the study record what did finish
+        return ended
+
+    def close(self, *, interrupt: bool) -> None:
+        with ThreadPoolExecutor(self.slots) as pool:
+            list(pool.map(lambda slot: slot.close(interrupt=interrupt), self._slots))
+        for _ in self._slots:
+            self._orders.put(None)

@@ -21,3 +21,4 @@ class ClusterSection(Section):
     prologue: OneOrMore[str] = Field(default_factory=list)
     interface: str | None = None  # the network interface by which nodes reach this machine
     host: str | None = None  # or this machine's address on it
+    worker_options: OneOrMore[str] = Field(default_factory=list)  # for `dask worker`

@@ -1,0 +1,193 @@
+"""Runs on dask.distributed: at a scheduler's address, or in Slurm or PBS jobs started for the study.
+
+Dask only carries orders. Its workers hand them to processes of our own, and claims see to it that a task which Dask
+repeats is paid for once.
+"""
+
+import logging
+import shlex
+import sys
+import threading
+import time
+import uuid
+from collections import defaultdict
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from turbostudy.errors import InputError, StudyStopped
+from turbostudy.studies.evaluators.base import Evaluator
+from turbostudy.studies.executors import claims
+from turbostudy.studies.executors.base import Order
+from turbostudy.studies.executors.slot import Slot, pack
+from turbostudy.studies.outcome import Record
+from turbostudy.studies.sections.cluster import ClusterSection
+
+_CONNECT_SECONDS = 10
+_IDLE_SECONDS = 5  # after which a Dask worker lets go of a process, in case the study has died
+
+# On a Dask worker, by study:
+_idle: defaultdict[str, list[tuple[Slot, threading.Timer]]] = defaultdict(list)
+_working: defaultdict[str, set[Slot]] = defaultdict(set)
+_lock = threading.Lock()
+
+
+def _make(study: str, folder: Path, evaluator: bytes, order: Order) -> list[Record]:
+    with _lock:
+        if _idle[study]:
+            slot, timer = _idle[study].pop()
+            timer.cancel()
+        else:
+            slot = Slot(folder, evaluator)
+        _working[study].add(slot)
+    try:
+        return slot.make(order)
+    finally:
+        timer = threading.Timer(_IDLE_SECONDS, _release, (study, slot))
+        timer.daemon = True
+        with _lock:
+            _working[study].discard(slot)
+            _idle[study].append((slot, timer))
+        timer.start()
+
+
+def _release(study: str, only: Slot | None = None, *, interrupt: bool = False) -> None:
+    with _lock:
+        leaving = [slot for slot, _ in _idle[study] if only in (None, slot)]
+        _idle[study] = [pair for pair in _idle[study] if pair[0] not in leaving]
+        leaving += _working[study] if interrupt else ()
+    for slot in leaving:
+        slot.close(interrupt=interrupt)
+
+
+class DaskExecutor:
+    """`most` caps the runs at once; else there is one for each thread of the cluster's workers."""
+
+    def __init__(self, evaluator: Evaluator, folder: Path, where: str | ClusterSection, most: int | None) -> None:
+        self._folder, self._evaluator, self._most = folder, pack(evaluator), most
+        self._study = uuid.uuid4().hex
+        self._orders: dict[Any, Order] = {}
+        self._ended: SimpleQueue[Any] = SimpleQueue()
+        self._threads, self._counted = 0, -1.0
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("running on a cluster needs Dask: pip install 'turbostudy[cluster]'") from None
+        with ExitStack() as stack:
+            self._jobs = None if isinstance(where, str) else stack.enter_context(_start_jobs(where, folder))
+            try:
+                self._client = Client(self._jobs or where, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise InputError(
+                    f"--scheduler {where}: no Dask scheduler answers there ({error}); give the address that it "
+                    "printed, as in tcp://HOST:8786"
+                ) from None
+            stack.callback(self._client.close)
+            self._resources = stack.pop_all()
+
+    @property
+    def slots(self) -> int:
+        """Workers come and go. With none, one order waits for the first."""
+        if time.monotonic() - self._counted > 0.5:
+            try:
+                self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
+            except (OSError, AttributeError):  # a closed client has no scheduler
+                raise _scheduler_lost() from None
+        return max(min(self._threads, self._most or self._threads), 1)
+
+    def submit(self, order: Order) -> None:
+        # Wrapped, so that Dask does not take texts in the order for keys of its own.
+        call = _Call(self._study, self._folder, self._evaluator, order)
+        future = self._client.submit(call, key=f"run-{order.tasks[0].run}-{uuid.uuid4().hex}", pure=False)
+        self._orders[future] = order
+        future.add_done_callback(self._ended.put)
+
+    def collect(self, timeout: float | None) -> list[tuple[Order, list[Record]]]:
+        from distributed import KilledWorker
+
+        try:
+            future = self._ended.get(timeout=min(1.0, 1.0 if timeout is None else timeout))
+        except Empty:
+            return []
+        try:
+            records = future.result()
+        except KilledWorker:
+            records = []  # the claim will tell what became of the run
+        except CancelledError:
+            raise _scheduler_lost() from None
+        except ImportError as error:
+            raise StudyStopped(f"the Dask workers need this version of turbostudy installed ({error})") from None
+        order = self._orders.pop(future)
+        future.cancel()  # before its claim goes: Dask repeats a task whose result it has lost
+        return [(order, records)]
+
+    def close(self, *, interrupt: bool) -> None:
+        with self._resources, suppress(OSError, AttributeError):
+            self._client.cancel(list(self._orders))
+            self._client.run(_release, self._study, interrupt=interrupt, on_error="ignore")
+
+
+class _Call:
+    def __init__(self, *arguments: Any) -> None:
+        self._arguments = arguments
+
+    def __call__(self) -> list[Record]:
+        return _make(*self._arguments)
+
+
+def _scheduler_lost() -> StudyStopped:
+    return StudyStopped("the Dask scheduler is gone. Start it again and give the same command; finished runs are kept")
+
+
+def _start_jobs(section: ClusterSection, folder: Path) -> Any:
+    """A scheduler here, which only its own workers can reach, and jobs that are replaced as they end."""
+    try:
+        from dask_jobqueue import PBSCluster, SLURMCluster
+    except ImportError:
+        raise InputError("[cluster] needs dask-jobqueue: pip install 'turbostudy[cluster]'") from None
+
+    logs = folder / "jobs"
+    logs.mkdir(exist_ok=True)
+    linger = shlex.join([sys.executable, "-m", claims.__name__, str(folder)])
+    size = section.memory.replace(" ", "").replace("i", "").lower()
+    own = (
+        {"job_cpu": section.cores}
+        if section.kind == "slurm"
+        else {"resource_spec": f"select=1:ncpus={section.cores}:mem={size}"}
+    )
+    try:
+        cluster = (SLURMCluster if section.kind == "slurm" else PBSCluster)(
+            name="turbostudy",
+            job_name="turbostudy",
+            cores=1,
+            processes=1,
+            nanny=False,
+            memory=section.memory,
+            walltime=section.walltime,
+            queue=section.queue,
+            account=section.account,
+            interface=section.interface,
+            job_extra_directives=section.directives,
+            job_script_prologue=[*section.prologue, f"trap {shlex.quote(linger)} EXIT"],
+            python=shlex.quote(sys.executable),
+            worker_extra_args=["--no-dashboard", *section.worker_options],
+            log_directory=None if " " in str(logs) else str(logs),  # directives cannot quote a path
+            security=True,
+            silence_logs=logging.CRITICAL,
+            scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+            | ({"host": section.host} if section.host else {}),
+            **own,
+        )
+    except (RuntimeError, ValueError, OSError) as error:
+        raise InputError(f"cluster: cannot be started: {error}") from None
+    try:
+        cluster.scale(jobs=section.jobs)
+        cluster.sync(cluster._correct_state)  # so that a refused submission is raised here
+    except (RuntimeError, ValueError, OSError) as error:
+        with suppress(Exception):
+            cluster.close()
+        raise InputError(f"cluster: the queue did not take a job: {str(error).strip()[-600:]}") from None
+    cluster.adapt(minimum_jobs=section.jobs, maximum_jobs=section.jobs)
+    return cluster
