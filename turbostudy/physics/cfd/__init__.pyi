@@ -1,0 +1,11 @@
+from .cases import Dataset as Dataset
+from .cases import read_dataset as read_dataset
+from .converter import ConverterCurve as ConverterCurve
+from .converter import ConverterPoint as ConverterPoint
+from .converter_exports import read_converter as read_converter
+from .converter_settings import ConverterSettings as ConverterSettings
+from .exports import read_export as read_export
+from .history import History as History
+from .history import Monitor as Monitor
+from .settling import Unsettled as Unsettled
+from .settling import settled_value as settled_value

@@ -1,0 +1,87 @@
+"""Telling solvers' files apart, and reading those that are CSV: STAR-CCM+, CFX, SU2 and plain histories."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from turbostudy.errors import InputError
+from turbostudy.files import read_text
+from turbostudy.physics.cfd import design_tables, openfoam
+from turbostudy.physics.cfd.history import History, Monitor
+from turbostudy.tables import MAX_BYTES, WORKBOOKS, Table, read_table
+
+_AXIS = re.compile(
+    r"((inner|outer|time)_)?iter(ation)?s?|(physical |flow[- ]|cur_)?time|(accumulated )?time ?steps?|steps?", re.I
+)
+_UNIT = re.compile(r"(.+?)\s+[(\[]([^()\[\]]*)[)\]]")
+
+
+def read_export(path: str | Path, *restarts: Path) -> History | Table:
+    """A history or a table of designs, by what the file holds. OpenFOAM's restarts are found unasked."""
+    files = list(dict.fromkeys(each for file in (Path(path), *restarts) for each in openfoam.with_restarts(file)))
+    if len(files) == 1:
+        return _read(files[0])
+    parts = [_read(file) for file in files if not openfoam.is_empty(file)] or [_read(files[0])]
+    if not all(isinstance(part, History) for part in parts):
+        raise InputError(f"{files[0]}: is one of {len(files)} files that match, and not all are histories; name one")
+    return History.joined(parts)  # type: ignore[arg-type]
+
+
+def _read(path: Path) -> History | Table:
+    if path.suffix.lower() in WORKBOOKS or (path.is_file() and path.stat().st_size > MAX_BYTES):
+        return _history_or_table(read_table(path))
+    lines = read_text(path).splitlines()
+    top = [line.strip() for line in lines[:200] if line.strip()]
+    if any(line.startswith('("') for line in top[:4]):
+        return _fluent(path, lines)
+    if top and top[0].startswith("%eval_id"):
+        return design_tables.dakota(path, lines)
+    if any(design_tables.WORKBENCH_LABEL.search(line) for line in top if line.startswith("#")):
+        return design_tables.workbench(path, lines)
+    if openfoam.recognises(top):
+        return openfoam.read(path, lines)
+    return _history_or_table(read_table(path))
+
+
+def _fluent(path: Path, lines: Sequence[str]) -> History:
+    """A report file. Only the line in parentheses lists every column."""
+    names = re.findall(r'"([^"]*)"', next(line for line in lines if line.lstrip().startswith('("')))
+    rows = [(number, line.split()) for number, line in enumerate(lines, 1) if line.strip()[:1] not in '"(']
+    steps, *columns = openfoam.as_numbers(path, rows, len(names)).T
+    return History(path, {name: Monitor.of(steps, column) for name, column in zip(names[1:], columns, strict=True)})
+
+
+def _name_and_unit(header: str) -> tuple[str, str]:
+    """Without STAR-CCM+'s `X Monitor: X Monitor` or CFX's `USER POINT,X`."""
+    name, unit = match.groups() if (match := _UNIT.fullmatch(header)) else (header, "")
+    if " Monitor" in name:
+        name = name.split(": ")[0].replace(" Monitor", "")
+    return name.removeprefix("USER POINT,").strip(), unit
+
+
+def _history_or_table(table: Table) -> History | Table:
+    tails = [_UNIT.sub(r"\1", header).split(": ")[-1] for header in table.header]
+    monitored = any(" Monitor: " in header for header in table.header) and "Design#" not in table.header
+    if not (monitored or _AXIS.fullmatch(tails[0])) or len(table.header) < 2:
+        return table
+    headers = table.header
+    table = replace(table, header=[f"{header} #{index}" if tails.count(tails[index]) > 1 else header
+                                   for index, header in enumerate(headers)])  # fmt: skip
+    monitors, steps = {}, np.zeros(0)
+    for index, (header, column) in enumerate(zip(headers, table.header, strict=True)):
+        if not header or (index and not table.holds_numbers(column)):
+            continue
+        if tails[index] == tails[0]:  # each series may bring its own
+            steps = table.numbers(column)
+        elif header.endswith("_Iter"):  # SU2 counts in three columns, outermost first
+            steps = table.numbers(column) if np.ptp(steps) == 0 else steps
+        elif (filled := np.isfinite(steps) & np.array([bool(cell) for cell in table.texts(column)])).any():
+            name, unit = _name_and_unit(header)
+            unit = unit or table.units[index].strip("()[]")
+            monitors[header if name in monitors else name] = Monitor.of(
+                steps[filled], table.numbers(column)[filled], unit
+            )
+    return History(table.path, monitors)

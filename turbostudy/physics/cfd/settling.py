@@ -1,0 +1,88 @@
+"""Reducing a history to one value: the mean of its settled tail.
+
+Tails from a half to a tenth of the history are tried. Each is judged by three overlapping means, weighted by a Hann
+window so that a steady oscillation cancels whether or not a whole number of periods fits. Their spread, scaled to a
+fifth of the history, is the drift; the tail with the least gives the value.
+"""
+
+import numpy as np
+
+from turbostudy.arrays import Floats
+from turbostudy.errors import RunFailed
+from turbostudy.physics.cfd.history import Monitor
+
+TOLERANCE = 0.005
+_TAILS = (0.5, 0.35, 0.25, 0.15, 0.1)
+_HORIZON = 0.2
+_FEWEST = 12  # points in a tail that is judged by its means
+_GROWTH = 1.6  # of the scatter, from the third quarter of a history to the last
+
+
+class Unsettled(RunFailed):
+    """A history has diverged, or is still drifting."""
+
+
+def settled_value(monitor: Monitor, tolerance: float = TOLERANCE, scale: float = 0.0) -> float:
+    """`tolerance` is the drift allowed, relative to the value or to `scale`, whichever is larger."""
+    steps, values = monitor.steps, monitor.values
+    if not np.isfinite(values[len(values) // 2 :]).all() or abs(values[-1]) > 1e100:
+        raise Unsettled("has diverged: it ends in values that are not finite")
+    steps, values = steps[np.isfinite(values)], values[np.isfinite(values)]
+    if len(values) < 2 * _FEWEST:
+        return _short(values, tolerance, scale)
+    span = steps[-1] - steps[0]
+    counts = (max(int((steps >= steps[-1] - share * span).sum()), _FEWEST) for share in _TAILS)
+    drift, noise, mean, scatter = min(
+        (_judge(steps[-count:], values[-count:], span) for count in counts), key=lambda each: each[0] + each[1]
+    )
+    size = max(abs(mean), scale, scatter)
+    if abs(mean) < 10 * drift:  # on its way to zero, so only its past gives it a size
+        size = max(size, 1e-3 * float(np.quantile(np.abs(values), 0.9)))
+    if _blows_up(values, tolerance * size):
+        raise Unsettled("is diverging: its swings grow towards the end")
+    if drift > tolerance * size + noise:
+        raise Unsettled(
+            f"is still drifting, by {drift / size:.2%} in a fifth of the run, where {tolerance:.2%} is allowed"
+        )
+    return mean
+
+
+def _short(values: Floats, tolerance: float, scale: float) -> float:
+    tail = values[-max(3, len(values) // 3) :]
+    if np.ptp(tail) > tolerance * max(abs(tail.mean()), scale):
+        raise Unsettled(f"is still changing after its {len(values)} points")
+    return float(tail.mean())
+
+
+def _judge(steps: Floats, values: Floats, span: float) -> tuple[float, float, float, float]:
+    """A tail's drift, the drift that its noise alone could give, its mean, and its scatter about a line."""
+    place = (steps - steps[0]) / (steps[-1] - steps[0])
+    widths = np.gradient(place)
+
+    def weights(start: float, end: float) -> Floats:
+        hann = widths * (np.sin(np.pi * np.clip((place - start) / (end - start), 0, 1)) ** 2 + 1e-12)
+        return hann / hann.sum()
+
+    deviations = values - values[-1]  # so that a constant comes out exactly
+    means = [weights(start, start + 0.5) @ deviations for start in (0, 0.25, 0.5)]
+    stretch = _HORIZON * span / (0.5 * (steps[-1] - steps[0]))
+    white = np.median(np.abs(np.diff(values, 4))) / 0.6745 / np.sqrt(70)  # differences leave only the noise
+    noise = 4 * white * np.linalg.norm(weights(0.25, 0.75))
+    mean = values[-1] + weights(0, 1) @ deviations
+    return float(np.ptp(means) * stretch), float(noise * stretch), float(mean), _scatter(values)
+
+
+def _scatter(values: Floats) -> float:
+    place = np.linspace(-1, 1, len(values))
+    return float(np.std(values - place * (place @ (values - values.mean())) / (place @ place)))
+
+
+def _blows_up(values: Floats, allowed: float) -> bool:
+    """Whether the last quarter swings much more than the one before, or the last points leave the rest."""
+    quarter = len(values) // 4
+    before, last = values[-2 * quarter : -quarter], values[-quarter:]
+    if _scatter(last) > max(allowed, (_GROWTH + 12 / quarter) * _scatter(before)):
+        return True
+    tail = values[-max(len(values) // 5, _FEWEST) :]
+    body, end = np.split(tail, [len(tail) - max(len(tail) // 8, 1)])
+    return bool(np.abs(end - body.mean()).max() > max(2 * allowed, 3 * np.abs(body - body.mean()).max()))
