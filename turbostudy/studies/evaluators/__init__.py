@@ -4,12 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
+from turbostudy.studies.evaluators.command import CommandSection
+from turbostudy.studies.evaluators.manual import ManualSection
 from turbostudy.studies.evaluators.pymoo_problem import PymooSection
 from turbostudy.studies.evaluators.python import PythonSection
 from turbostudy.studies.evaluators.table import TableSection
 from turbostudy.studies.evaluators.torque_converter import TorqueConverterSection
 
 EvaluatorKind = Annotated[
-    PythonSection | PymooSection | TableSection | TorqueConverterSection,
+    PythonSection | CommandSection | ManualSection | PymooSection | TableSection | TorqueConverterSection,
     Field(discriminator="kind"),
 ]
