@@ -41,7 +41,7 @@ def test_predictions_match_scikit_learn_at_the_same_hyper_parameters(kernel, nu)
     np.testing.assert_allclose(ours.predict(new, return_std=True), expected, rtol=1e-3, atol=1e-4)
 
 
-@pytest.mark.parametrize("options", [{}, EVERYTHING, EVERYTHING | {"inducing": 20}])
+@pytest.mark.parametrize("options", [{}, EVERYTHING | {"kernel": "two_scale"}, EVERYTHING | {"inducing": 20}])
 def test_the_predictions_gradient_matches_finite_differences_inside_and_outside_the_data(options):
     model = GaussianProcess(**options).fit(*wavy(40, 0.05))
     for point in np.array([[1.4, 180.0], [2.6, 20.0]]):

@@ -6,9 +6,10 @@ import numpy as np
 
 from turbostudy.arrays import Floats, Ints
 from turbostudy.surrogates.base import Predictor, Surrogate, gradient_of
-from turbostudy.surrogates.calibration import calibrate
+from turbostudy.surrogates.calibration import calibrate, refit_by_fold
 from turbostudy.surrogates.covariance import Form
 from turbostudy.surrogates.divergence import diverged_values
+from turbostudy.surrogates.folds import assign_folds
 from turbostudy.surrogates.kriging import Sample
 from turbostudy.surrogates.likelihood import Likelihood
 from turbostudy.surrogates.options import require_flags
@@ -16,6 +17,9 @@ from turbostudy.surrogates.posterior import Posterior
 from turbostudy.surrogates.sparse import INDUCING_POINTS, MOST_EXACT_ROWS, sparsify
 from turbostudy.surrogates.storage import stored
 
+_REFITS = 4
+_MOST_REFITTED_ROWS = 800
+_MOST_BAGGED_ROWS = 250  # past this, five members would cost more to store and sample than they gain
 _LEAST_WEIGHT = 0.05  # of the best member's
 
 
@@ -41,13 +45,12 @@ class Mixture:
     def posterior(self, features: Floats, covariance: bool = False) -> Posterior:
         parts = [member.posterior(features, covariance) for member in self.members]
         mean = self._average([part.mean for part in parts])
-        variance = self._average([part.variance + (part.mean - mean) ** 2 for part in parts])
+        variance = self._average([self.inflation * part.variance + (part.mean - mean) ** 2 for part in parts])
         joint = None
         if covariance:
-            joints = [np.outer(part.mean - mean, part.mean - mean) + part.covariance for part in parts]  # type: ignore[operator]
-            joint = self.inflation * self._average(joints)
-        noise = self._average([part.noise for part in parts])
-        return Posterior(mean, self.inflation * variance, self.inflation * noise, joint)
+            joint = self.inflation * self._average([part.covariance for part in parts])  # type: ignore[misc]
+            joint = joint + self._average([np.outer(part.mean - mean, part.mean - mean) for part in parts])
+        return Posterior(mean, variance, self.inflation * self._average([part.noise for part in parts]), joint)
 
 
 class AutoSurrogate(Surrogate):
@@ -76,23 +79,38 @@ def fit_mixture(sample: Sample, plain: Form) -> Predictor:
     rows, width = sample.features.shape
     searched = rows if rows < 1.5 * (first := min(max(100, 8 * width), 400)) else first
     fits = _contenders(sample, plain, searched)
-    most = 4 if rows <= 500 else 2
+    most = 4 if rows <= _MOST_BAGGED_ROWS else 3 if rows <= 500 else 2
     if searched < rows:
         more = rows if rows < 1000 else 700
         leaders = _leaders(fits, most, leniency=2)
         fits = [sample.search(each.covariance.form, each.covariance, rows=more, searched=searched) for each in leaders]
         best = _leaders(fits, 1)[0].covariance
-        if width > 1 and not best.form.metric:  # which takes many rows to earn
-            fits.append(sample.search(replace(best.form, metric=1), best, rows=more, steps=12, searched=more))
+        # These take many rows to earn.
+        challengers = [replace(best.form, metric=1)] if width > 1 and not best.form.metric else []
+        challengers += [replace(best.form, kernel="two_scale")] if best.form.kernel != "two_scale" else []
+        fits += [sample.search(form, best, rows=more, steps=12, searched=more) for form in challengers]
         if more < rows:
             leaders = _leaders(fits, 1 if rows > MOST_EXACT_ROWS else most)
             fits = [sample.search(each.covariance.form, each.covariance, searched=more) for each in leaders]
     if rows > MOST_EXACT_ROWS:
         return sparsify(sample.kriging(fits[0]), INDUCING_POINTS)
-    fits = _leaders(fits, most)
-    weights = _weights(fits) / _weights(fits).sum()
+    return _average(sample, _leaders(fits, most))
+
+
+def _average(sample: Sample, fits: list[Likelihood]) -> Mixture:
+    """Where hyper-parameters are loosely held, refits that each miss a fold set the intervals, and join the average."""
+    weights, folds = _weights(fits) / _weights(fits).sum(), assign_folds(sample.groups, _REFITS)
     members: list[Predictor] = [sample.kriging(each) for each in fits]
-    return Mixture(members, weights.tolist(), calibrate(sample, fits, weights))
+    loose = 10 <= len(sample) <= _MOST_REFITTED_ROWS and fits[0].freedom_used > 0.05 * len(sample)
+    if not loose or np.bincount(folds, minlength=_REFITS).min() < len(sample) / 10:
+        return Mixture(members, weights.tolist(), calibrate(sample, fits, weights))
+    drawn = [fits[index] for index in np.searchsorted(np.cumsum(weights), (np.arange(_REFITS) + 0.8) / _REFITS)]
+    refits, inflation = refit_by_fold(sample, drawn, folds)
+    if len(sample) > _MOST_BAGGED_ROWS:
+        return Mixture(members, weights.tolist(), inflation)
+    members[1:] = [sample.kriging(refit, fit.evidence) for refit, fit in zip(refits, drawn, strict=True)]
+    lead = float(np.clip(weights[0] / 2, 0.2, 0.5))
+    return Mixture(members, [lead] + [(1 - lead) / _REFITS] * _REFITS, inflation)
 
 
 def _contenders(sample: Sample, plain: Form, rows: int) -> list[Likelihood]:
@@ -108,7 +126,8 @@ def _contenders(sample: Sample, plain: Form, rows: int) -> list[Likelihood]:
         return fits
     fit(replace(plain, kernel="matern32", trend="linear", warp_response=True, even=True), simple)
     additive = fit(replace(plain, trend="additive"), simple)
-    fit(replace(plain, trend="additive", warp_response=True), additive)
+    warped = fit(replace(plain, trend="additive", warp_response=True), additive)
+    fit(replace(plain, kernel="two_scale", trend="linear", warp_response=True), warped)
     fit(replace(plain, trend="linear", warp=True), simple)
     # Much of engineering is nearly a product of powers, and so nearly linear in logarithms.
     logs = replace(plain, trend="additive", warp=True, warp_response=True, power=0.0, bend=_logarithm(sample.y))

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
 from turbostudy.surrogates.domain import Domain
-from turbostudy.surrogates.encoding import Encoder
+from turbostudy.surrogates.encoding import Encoder, is_plain
 from turbostudy.surrogates.folds import linked_groups
 from turbostudy.surrogates.posterior import Posterior
 from turbostudy.surrogates.tuning import Ranges
@@ -141,6 +141,8 @@ class Surrogate(RegressorMixin, BaseEstimator):
 
 
 def checked_responses(y: Any) -> Floats:
+    if is_plain(y, 1):
+        return y
     responses = check_array(y, ensure_2d=False, dtype=float, input_name="y", ensure_all_finite="allow-nan")
     if np.isnan(responses).all(axis=0).any():
         raise InputError("a response in y is NaN in every row, so there is nothing to fit; leave it out")

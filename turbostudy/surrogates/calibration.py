@@ -6,21 +6,24 @@ import numpy as np
 
 from turbostudy.arrays import Floats, Ints
 from turbostudy.surrogates.kriging import Sample
-from turbostudy.surrogates.likelihood import Likelihood
+from turbostudy.surrogates.likelihood import Likelihood, maximise
 from turbostudy.surrogates.posterior import Z_95
 
-C = {"k": 1.0}
+_REFIT_STEPS = 10
 
 
-def left_out(found: Likelihood, groups: Ints) -> tuple[Floats, Floats]:
+def left_out(found: Likelihood, groups: Ints, seen: bool = True) -> tuple[Floats, Floats]:
     """The mean and variance of each row, from 0 to 1 as `found.y` is, given the rows of the other groups.
 
-    The usual formula (Rasmussen and Williams 2006, eq. 5.12) flatters a model whose hyper-parameters have
-    seen the row. So they are linearised, and left to forget it too. The variance is what the model would claim.
+    The usual formula (Rasmussen and Williams 2006, eq. 5.12) flatters hyper-parameters that have `seen` the
+    row. So they are linearised, and left to forget it too. The variance is what the model would claim.
     """
-    lower, weights, effects = found.projection, found.weights, found.projected_effects
-    information = found.effects.T @ effects + C["k"] * found.variance * found.covariance.form.prior[1]
-    leverage = np.linalg.solve(information, effects.T).T
+    lower, weights = found.projection, found.weights
+    leverage = effects = np.zeros((len(weights), 0))
+    if seen:
+        effects = found.projected_effects
+        information = found.effects.T @ effects + found.variance * found.covariance.form.prior[1]
+        leverage = np.linalg.solve(information, effects.T).T
     claimed = np.maximum(lower.diagonal(), 1e-300)
     errors = weights / np.maximum(claimed - (leverage * effects).sum(axis=1), 0.1 * claimed)
     variance = 1 / claimed
@@ -42,7 +45,22 @@ def calibrate(sample: Sample, fits: Sequence[Likelihood], weights: Floats) -> fl
         return 1.0
     means, variances = np.array([left_out(each, sample.groups) for each in fits]).swapaxes(0, 1)
     mean = weights @ means
-    return inflation(mean - fits[0].y, weights @ (variances + (means - mean) ** 2))
+    return inflation(mean - fits[0].y, weights @ variances)
+
+
+def refit_by_fold(sample: Sample, fits: Sequence[Likelihood], folds: Ints) -> tuple[list[Likelihood], float]:
+    """Fit k's hyper-parameters, searched again without fold k, then applied to all rows; and their inflation.
+
+    With many hyper-parameters to a row, only such rows give a fair measure of the error.
+    """
+    refits, (errors, variance) = [], np.empty((2, len(sample)))
+    for fold, fit in enumerate(fits):
+        held = folds == fold
+        start = Likelihood(fit.covariance, sample.features[~held], sample.unit[~held])
+        refits.append(fit.at(maximise(start, _REFIT_STEPS, max(len(sample) / 500, 0.1)).covariance.parameters))
+        mean, claimed = left_out(refits[-1], sample.groups, seen=False)
+        errors[held], variance[held] = (mean - sample.unit)[held], claimed[held]
+    return refits, inflation(errors, variance)
 
 
 def inflation(errors: Floats, variance: Floats, least: float = 0.25) -> float:

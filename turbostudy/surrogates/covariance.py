@@ -2,7 +2,7 @@
 
 n rows, d features
 u   (n, d)  the features, centred and warped
-z   (n, m)  u over its length scales, then the directions of the learned metric
+z   (n, m)  u over its length scales, then the learned metric's directions, then u over any second length scales
 B   (n, q)  the trend's polynomials of u, each times the standard deviation of its coefficient
 k(x, x') = correlation(|z - z'|²) + B·B', in units of the signal variance
 """
@@ -18,27 +18,9 @@ from turbostudy.surrogates.kernels import KERNELS, matern32, squared_distances, 
 from turbostudy.surrogates.storage import stored
 from turbostudy.surrogates.warps import warp_inputs
 
-KERNEL_NAMES = ("mixed", *KERNELS)
+KERNEL_NAMES = ("mixed", "two_scale", *KERNELS)
 TREND_DEGREES = {"constant": 0, "linear": 1, "quadratic": 2, "additive": 5}
 JITTER = 1e-14  # of the trace of a covariance matrix: what its rounding calls for on the diagonal
-T = {
-    "l0": 1.2,
-    "ls": 1.1,
-    "lsh": 1.5,
-    "n0": -9.0,
-    "ns": 5.0,
-    "r0": -3.5,
-    "rs": 4.0,
-    "f0": 0.4,
-    "fs": 0.7,
-    "ws": 0.8,
-    "ms": 0.7,
-    "t0": -0.5,
-    "ts": 1.0,
-    "tsh": 3.0,
-    "d0": -1.0,
-    "bs": 1.2,
-}
 
 
 class Belief(NamedTuple):
@@ -55,7 +37,11 @@ class Belief(NamedTuple):
 @stored("form")
 @dataclass(frozen=True)
 class Form:
-    """Which parts a covariance has. The "mixed" kernel is a squared exponential plus a learned share of Matérn 3/2."""
+    """Which parts a covariance has.
+
+    The "mixed" kernel is a squared exponential plus a learned share of Matérn 3/2, whose length scales are a
+    multiple of the first's. In "two_scale" they are free, so that one input can be rough and the others smooth.
+    """
 
     log_ratios: Floats  # log(high/low) of each feature's input where it is positive, otherwise 0
     kernel: str = "mixed"
@@ -71,27 +57,20 @@ class Form:
     @cached_property
     def beliefs(self) -> dict[str, Belief]:
         """Lengths, the nugget and the amplitudes are logarithms."""
-        d, degree, mixed = len(self.log_ratios), TREND_DEGREES[self.trend], self.kernel == "mixed"
-        drift = self.drift * (np.arange(d) == d - 1)
+        d, degree = len(self.log_ratios), TREND_DEGREES[self.trend]
+        mixed, two_scale, spread = self.kernel == "mixed", self.kernel == "two_scale", 0.5 if self.even else 1.1
+        drift, length = self.drift * (np.arange(d) == d - 1), np.log(1.2 * np.sqrt(d))
         return {
-            "lengths": Belief(
-                d, np.log(T["l0"] * np.sqrt(d)) + 2 * drift, 0.5 if self.even else T["ls"], -5, 8, T["lsh"]
-            ),
-            "nugget": Belief(1, T["n0"], T["ns"], -25, 7),
-            "rough_share": Belief(mixed, T["r0"], T["rs"], -20, 6),
-            "rough_rate": Belief(mixed, T["f0"], T["fs"], -2, 4),
-            "warps": Belief(d * self.warp, (self.power * self.log_ratios)[: d * self.warp], T["ws"], -6, 6),
-            "metric": Belief(d * self.metric, 0, T["ms"] / np.sqrt(d), -30, 30),
-            "trend": Belief(
-                d * bool(degree),
-                (T["t0"] + 3 * drift)[: d * bool(degree)],
-                0.5 if self.even else T["ts"],
-                -10,
-                6,
-                T["tsh"],
-            ),
-            "trend_decay": Belief(degree > 1, T["d0"], 1.0, -5, 0.5),
-            "bend": Belief(self.warp_response, self.bend, T["bs"], -5, 8),
+            "lengths": Belief(d, length + 2 * drift, spread, -5, 8, shared=1.5),
+            "nugget": Belief(1, -9, 5, -25, 7),
+            "rough_share": Belief(mixed or two_scale, -3.5, 4, -20, 6),
+            "rough_rate": Belief(mixed, 0.4, 0.7, -2, 4),
+            "rough_lengths": Belief(d * two_scale, length - 1, 1.3, -7, 8, shared=1.0),
+            "warps": Belief(d * self.warp, (self.power * self.log_ratios)[: d * self.warp], 0.8, -6, 6),
+            "metric": Belief(d * self.metric, 0, 0.7 / np.sqrt(d), -30, 30),
+            "trend": Belief(d * bool(degree), (3 * drift - 0.5)[: d * bool(degree)], spread, -10, 6, shared=3.0),
+            "trend_decay": Belief(degree > 1, -1, 1, -5, 0.5),
+            "bend": Belief(self.warp_response, self.bend, 1.2, -5, 8),
         }
 
     @cached_property
@@ -118,6 +97,9 @@ class Form:
             for name, slot in self.slots.items():
                 values = earlier[name][: slot.stop - slot.start]
                 parameters[slot.start : slot.start + len(values)] = values
+            if self.kernel == "two_scale" != earlier.form.kernel:
+                parameters[self.slots["rough_lengths"]] = np.minimum(earlier["lengths"], 1) - 1.5
+                parameters[self.slots["rough_share"]] = np.clip(parameters[self.slots["rough_share"]], -7, -3)
         return Covariance(self, parameters)
 
 
@@ -161,7 +143,7 @@ class Covariance:
     @cached_property
     def rough(self) -> tuple[float, float]:
         """The Matérn part's share of the variance, and the factor on its squared distances."""
-        return float(1 / (1 + np.exp(-self["rough_share"][0]))), float(np.exp(2 * self["rough_rate"][0]))
+        return float(1 / (1 + np.exp(-self["rough_share"][0]))), float(np.exp(2 * self["rough_rate"].sum()))
 
     def embed(self, features: Floats) -> Embedding:
         form = self.form
@@ -173,6 +155,8 @@ class Covariance:
         z = u / self.length_scales
         if form.metric:
             z = np.hstack([z, u @ self.directions])
+        if form.kernel == "two_scale":
+            z = np.hstack([z, u * np.exp(-self["rough_lengths"])])
         terms = [each * size for each, size in zip(self._polynomials(u)[0], self.amplitudes, strict=True)]
         return Embedding(u, by_feature, by_warp, z, np.hstack(terms) if terms else np.zeros((len(u), 0)))
 
@@ -189,38 +173,47 @@ class Covariance:
     def basis_by_u(self, u: Floats) -> Floats:
         return np.hstack([each * size for each, size in zip(self._polynomials(u)[1], self.amplitudes, strict=True)])
 
+    @cached_property
+    def columns(self) -> list[slice]:
+        """Those of z that the kernel reads, or that each of its two parts does."""
+        first = len(self.form.log_ratios) + self.form.metric
+        return [slice(first), slice(first, None)] if self.form.kernel == "two_scale" else [slice(first)]
+
+    def _distances(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+        """Squared, for the smooth part and for the rough one."""
+        s, *second = (squared_distances(a[:, columns], b[:, columns]) for columns in self.columns)
+        return s, second[0] if second else s * self.rough[1]
+
     def correlation(self, a: Floats, b: Floats) -> Floats:
         """Between rows of z."""
-        s = squared_distances(a, b)
-        if self.form.kernel != "mixed":
-            return KERNELS[self.form.kernel](s)[0]
-        share, rate = self.rough
-        rough = matern32(s * rate)[0]
-        rough *= share
-        smooth = squared_exponential(s)[0]
-        smooth *= 1 - share
-        smooth += rough
-        return smooth
+        if self.form.kernel in KERNELS:
+            return KERNELS[self.form.kernel](squared_distances(a, b))[0]
+        s, rough_s = self._distances(a, b)
+        smooth, rough = squared_exponential(s)[0], matern32(rough_s)[0]
+        rough -= smooth
+        rough *= self.rough[0]
+        rough += smooth
+        return rough
 
-    def correlation_parts(self, a: Floats, b: Floats) -> tuple[Floats, Floats, list[Floats]]:
-        """The correlation, -2 times its derivative by s, and its derivatives by rough_share and rough_rate."""
-        s = squared_distances(a, b)
-        if self.form.kernel != "mixed":
-            correlation, slope = KERNELS[self.form.kernel](s)
-            return correlation.copy() if correlation is slope else correlation, slope, []
-        share, rate = self.rough
-        by_share, slope = matern32(s * rate)
+    def correlation_parts(self, a: Floats, b: Floats) -> tuple[Floats, list[Floats], list[Floats]]:
+        """The correlation, and its derivatives.
+
+        First by the squared distance in each of `columns`, times -2; then by any rough_share and rough_rate.
+        """
+        if self.form.kernel in KERNELS:
+            correlation, slope = KERNELS[self.form.kernel](squared_distances(a, b))
+            return correlation.copy() if correlation is slope else correlation, [slope], []
+        (share, rate), (s, rough_s) = self.rough, self._distances(a, b)
+        by_share, slope = matern32(rough_s)
         slope *= share * rate
-        by_rate = slope * s
-        by_rate *= -1
+        by_rate = [np.negative(product := slope * s, out=product)] if self.form.kernel == "mixed" else []
         smooth = squared_exponential(s)[0]
         by_share -= smooth
         by_share *= share
         correlation = smooth + by_share
         by_share *= 1 - share
         smooth *= 1 - share
-        slope += smooth
-        return correlation, slope, [by_share, by_rate]
+        return correlation, [np.add(slope, smooth, out=slope)] if by_rate else [smooth, slope], [by_share, *by_rate]
 
     def __call__(self, a: Embedding, b: Embedding) -> Floats:
         correlation = self.correlation(a.z, b.z)
@@ -241,9 +234,14 @@ class Covariance:
     def gradient(self, a: Embedding, b: Embedding, weights: Floats) -> Floats:
         """Of k(a, b) @ weights, by the features of a: (len(a), d)."""
         d = a.u.shape[1]
-        pull = self.correlation_parts(a.z, b.z)[1] * weights
-        by_z = pull @ b.z - a.z * pull.sum(axis=1)[:, None]
+        pulls = [slope * weights for slope in self.correlation_parts(a.z, b.z)[1]]
+        by_z, *second = (
+            pull @ b.z[:, columns] - a.z[:, columns] * pull.sum(axis=1)[:, None]
+            for pull, columns in zip(pulls, self.columns, strict=True)
+        )
         by_u = by_z[:, :d] / self.length_scales + by_z[:, d:] @ self.directions.T
+        if second:
+            by_u += second[0] * np.exp(-self["rough_lengths"])
         if self.amplitudes:
             by_u += (self.basis_by_u(a.u) * (weights @ b.basis)).reshape(len(by_u), -1, d).sum(axis=1)
         return by_u * a.u_by_feature

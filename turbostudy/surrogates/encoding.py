@@ -14,10 +14,16 @@ from turbostudy.errors import InputError, hint
 from turbostudy.surrogates.storage import stored
 
 
+def is_plain(values: Any, dimensions: int) -> bool:
+    """Whether this is already an array of finite floats. scikit-learn's checks cost a tenth of a small fit."""
+    shaped = type(values) is np.ndarray and values.dtype == float and values.ndim == dimensions and values.size
+    return bool(shaped and np.isfinite(values).all())
+
+
 def input_columns(x: Any, names: list[str] | None = None) -> list[Any]:
     """The columns of an array or DataFrame: floats, or a Categorical where they are not numbers."""
     if not isinstance(x, pd.DataFrame):
-        return list(check_array(x, dtype=float).T)
+        return list((x if is_plain(x, 2) else check_array(x, dtype=float)).T)
     for name in names or ():
         if name not in x.columns:
             raise InputError(f"the input '{name}' is missing from the columns given")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from turbostudy.surrogates.warps import ResponseScale
 
 # The search runs on more and more of the rows: how many, and the most steps that it takes on them.
 _STAGES = ((100, 40), (250, 12), (700, 4), (2000, 2))
+_MOST_RETRIED_INPUTS = 12
+_POOR = 0.15  # a fit that leaves more of the variance than this gets a second opinion
+_VALUE = attrgetter("value")
 _TOLERANCE = 0.1  # in log probability
 
 
@@ -111,13 +115,17 @@ class Sample:
             most = _STAGES[0][1] if first else min(_STAGES, key=lambda stage: abs(np.log(stage[0] / size)))[1]
             data = self.features[:size], self.unit[:size], None if noise is None else max(noise / self.span, 1e-5)
             found = maximise(_opening(form, start, *data), steps or most, _TOLERANCE * max(size / 100, 1))
+            if start is None and not form.metric:
+                found = _second_opinion(found)
             start = found.covariance
         return found
 
-    def kriging(self, found: Likelihood) -> Kriging:
+    def kriging(self, found: Likelihood, evidence: float | None = None) -> Kriging:
         scale = replace(found.scale, low=self.low, span=self.span)
         known = None if found.noise is None else found.variance
-        return Kriging(self.features, self.y, found.covariance, scale, found.evidence, known)
+        return Kriging(
+            self.features, self.y, found.covariance, scale, found.evidence if evidence is None else evidence, known
+        )
 
 
 def _opening(form: Form, start: Covariance | None, features: Floats, y: Floats, noise: float | None) -> Likelihood:
@@ -133,6 +141,30 @@ def _opening(form: Form, start: Covariance | None, features: Floats, y: Floats, 
             break
         best = shorter
     return best
+
+
+def _second_opinion(found: Likelihood) -> Likelihood:
+    """A fit that explains little may have taken fast wiggles for noise.
+
+    So search again with one input's length scale short, the likeliest, and then with all of them short.
+    """
+    form, width = found.covariance.form, found.features.shape[1]
+    if width > _MOST_RETRIED_INPUTS or _unexplained(found) <= _POOR:
+        return found
+    starts = np.tile(form.starting_from(None).parameters, (width + 1, 1))
+    starts[:-1, form.slots["lengths"]] = np.where(np.eye(width), -2.1, np.maximum(found.covariance["lengths"], -0.7))
+    starts[:-1, form.slots["nugget"]] = -2.5
+    starts[-1, form.slots["lengths"]], starts[-1, form.slots["rough_share"]] = np.log(0.1 * np.sqrt(width)), -6.0
+    for start in (min(map(found.at, starts[:-1]), key=_VALUE), found.at(starts[-1])):
+        if _unexplained(found) > _POOR and start.value < found.value + 0.3 * len(found.y):
+            found = min(found, maximise(start, 15, _TOLERANCE), key=_VALUE)
+    return found
+
+
+def _unexplained(found: Likelihood) -> float:
+    """The share of the variance that is left in leave-one-out errors."""
+    errors = found.weights / np.maximum(found.projection.diagonal(), 1e-300) / found.factor
+    return float(errors.var() / (found.scale(found.y).var() + 1e-12))
 
 
 def _with_metric(form: Form, simpler: Likelihood) -> Likelihood:

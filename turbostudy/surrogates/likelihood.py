@@ -10,6 +10,7 @@ P   (n, n)  K⁻¹, less its part along a constant; the constant and the signal 
 V   (n, p)  dK α for each hyper-parameter
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -54,7 +55,7 @@ class Likelihood:
             self.scale.normalised(y) if self.scale.bend or form.warp_response else (y, y, 1.0)
         )
         self._rows = rows = covariance.embed(features)
-        matrix, self._slope, self._by_rough = covariance.correlation_parts(rows.z, rows.z)
+        matrix, self._slopes, self._by_rough = covariance.correlation_parts(rows.z, rows.z)
         if covariance.amplitudes:
             blas.dsyrk(1.0, rows.basis.T, beta=1.0, c=matrix.T, trans=1, lower=True, overwrite_c=True)
         self._cholesky = factorise(matrix, covariance.nugget)
@@ -96,27 +97,17 @@ class Likelihood:
         if form.warp_response:
             add("bend", -2 * self._g_by_bend, 0)
 
-        # Moving column z by dz changes K by -slope ∘ (z - z')(dz - dz').
-        z, slope, column = rows.z, self._slope, alpha[:, None]
-        extended = np.column_stack([z, np.ones(n)])
-        weighted = blas.dsymm(1.0, p * slope.T, extended, lower=True)
-        by_z = 2 * (weighted[:, :-1] - z * weighted[:, -1:])
-        pulled = slope @ (extended * column)
-        lever = pulled[:, :-1] - z * pulled[:, -1:]
-
-        def move(columns: slice, dz: Floats) -> tuple[Floats, Floats]:
-            moved = dz * column
-            effect = dz * lever[:, columns] + z[:, columns] * (slope @ moved) - slope @ (z[:, columns] * moved)
-            return effect, (by_z[:, columns] * dz).sum(axis=0)
-
-        add("lengths", *move(slice(d), -z[:, :d]))
-        if form.warp:
-            add("warps", *move(slice(d), rows.u_by_warp / covariance.length_scales))
-        if form.metric:
-            parts = [move(slice(d + k, d + k + 1), rows.u) for k in range(form.metric)]
-            add("metric", np.hstack([part[0] for part in parts]), np.concatenate([part[1] for part in parts]))
-            for k in range(form.metric * form.warp):
-                add("warps", *move(slice(d + k, d + k + 1), rows.u_by_warp * covariance.directions[:, k]))
+        for name, columns, slope in zip(("lengths", "rough_lengths"), covariance.columns, self._slopes, strict=False):
+            z = rows.z[:, columns]
+            move = _mover(z, slope, p, alpha)
+            add(name, *move(slice(d), -z[:, :d]))
+            if form.warp:
+                add("warps", *move(slice(d), rows.u_by_warp * np.exp(-covariance[name])))
+            if directions := [slice(k, k + 1) for k in range(d, z.shape[1])]:
+                effect, trace = zip(*(move(each, rows.u) for each in directions), strict=True)
+                add("metric", np.hstack(effect), np.concatenate(trace))
+            for k, each in enumerate(directions * form.warp):
+                add("warps", *move(each, rows.u_by_warp * covariance.directions[:, k]))
 
         # Moving B by dB changes K by dB Bᵀ + B dBᵀ.
         if degrees := len(covariance.amplitudes):
@@ -163,11 +154,33 @@ class Likelihood:
             information[nugget, nugget] += freedom * ratio
         return gradient, 0.5 * information + form.prior[1]
 
+    @property
+    def freedom_used(self) -> float:
+        """How many of the hyper-parameters the data, rather than the prior, determine."""
+        curvature = self.derivatives[1]
+        return len(curvature) - float(np.linalg.solve(curvature, self.covariance.form.prior[1]).trace())
+
     @cached_property
     def evidence(self) -> float:
         """The log probability of the data under this form, up to a constant that all forms share."""
         volumes = np.linalg.slogdet([self.derivatives[1], self.covariance.form.prior[1]])[1]
         return -self.value - 0.5 * float(volumes[0] - volumes[1])
+
+
+def _mover(z: Floats, slope: Floats, p: Floats, alpha: Floats) -> Callable[[slice, Floats], tuple[Floats, Floats]]:
+    """A function that gives dK α and tr(P dK) where columns of z move by dz: dK = -slope ∘ (z - z')(dz - dz')."""
+    extended, column = np.column_stack([z, np.ones(len(z))]), alpha[:, None]
+    weighted = blas.dsymm(1.0, p * slope.T, extended, lower=True)
+    by_z = 2 * (weighted[:, :-1] - z * weighted[:, -1:])
+    pulled = slope @ (extended * column)
+    lever = pulled[:, :-1] - z * pulled[:, -1:]
+
+    def move(columns: slice, dz: Floats) -> tuple[Floats, Floats]:
+        moved = dz * column
+        effect = dz * lever[:, columns] + z[:, columns] * (slope @ moved) - slope @ (z[:, columns] * moved)
+        return effect, (by_z[:, columns] * dz).sum(axis=0)
+
+    return move
 
 
 def maximise(current: Likelihood, steps: int, tolerance: float) -> Likelihood:
