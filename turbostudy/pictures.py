@@ -6,12 +6,24 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Series:
-    """One curve. NaN lifts the pen. Series with the same name share a colour and a legend entry."""
+    """One curve. NaN lifts the pen. Series with the same name share a colour and a legend entry.
+
+    An outline is grey context and an edge is black, neither in the legend. Bars are stacked, and their x are labels.
+    """
 
     name: str
     x: Any
     y: Any
-    style: Literal["line", "dashed", "points", "outline"] = "line"  # an outline is grey context
+    style: Literal["line", "dashed", "points", "outline", "edge", "bars"] = "line"
+
+
+@dataclass(frozen=True)
+class Field:
+    """Filled contours of `values` (len(y), len(x)), behind a picture's series. NaN is left blank."""
+
+    x: Any
+    y: Any
+    values: Any
 
 
 @dataclass(frozen=True)
@@ -22,3 +34,4 @@ class Picture:
     series: list[Series]
     caption: str = ""
     to_scale: bool = False  # equal axes, for geometry
+    field: Field | None = None

@@ -1,0 +1,5 @@
+"""Axial compressors: a streamline-curvature solver, and the closures that give it loss and deviation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,14 @@
+from .closure_files import load_closure as load_closure
+from .closure_files import save_closure as save_closure
+from .design import design_blades as design_blades
+from .iteration import NotConverged as NotConverged
+from .machine import Machine as Machine
+from .machine import Row as Row
+from .machine_file import load_machine as load_machine
+from .point import OperatingPoint as OperatingPoint
+from .solver import Compressor as Compressor
+from .solver import checked as checked
+from .speed_line import SpeedLine as SpeedLine
+from .uncertainty import doubt as doubt
+from .variation import parameters as parameters
+from .variation import varied as varied

@@ -1,0 +1,179 @@
+"""A compressor's map: its speed lines, beside any measurements."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from turbostudy.arrays import Floats
+from turbostudy.errors import InputError
+from turbostudy.physics.compressor.blade_tables import optional
+from turbostudy.physics.compressor.drawings import (
+    FLOW_LABEL,
+    PERFORMANCE,
+    PROFILES,
+    joined,
+    performance_pictures,
+    profile_pictures,
+)
+from turbostudy.physics.compressor.iteration import NotConverged
+from turbostudy.physics.compressor.measurements import compare
+from turbostudy.physics.compressor.point import OperatingPoint
+from turbostudy.physics.compressor.solver import Compressor
+from turbostudy.physics.compressor.speed_line import SpeedLine
+from turbostudy.physics.compressor.uncertainty import Doubt, doubt
+from turbostudy.pictures import Picture, Series
+from turbostudy.progress import task
+from turbostudy.tables import read_table
+
+USUAL_SPEEDS = (50.0, 70.0, 80.0, 90.0, 100.0)
+MOST_SPEEDS, MOST_POINTS = 40, 200
+
+
+@dataclass(frozen=True, eq=False)
+class CompressorMap:
+    """Keyed by speed in per cent. `failures` says why a speed has no line."""
+
+    compressor: Compressor
+    lines: dict[float, SpeedLine]
+    points: dict[float, list[OperatingPoint]]
+    failures: dict[float, str]
+    measured: pd.DataFrame | None = None
+
+    @classmethod
+    def of(
+        cls,
+        compressor: Compressor,
+        speeds: Sequence[float] = (),
+        points: int = 16,
+        measured: pd.DataFrame | None = None,
+    ) -> "CompressorMap":
+        """Without `speeds`, at the measured ones and at 100 %; with fewer than two measured, at the usual ones too."""
+        if not speeds:
+            tested = set() if measured is None else set(measured["speed_line_pct"])
+            speeds = [*tested, 100.0, *(USUAL_SPEEDS if len(tested) < 2 else ())]
+        speeds = sorted(set(map(float, speeds)))
+        if len(speeds) > MOST_SPEEDS or not all(5 <= speed <= 150 for speed in speeds):
+            raise InputError(f"speeds {speeds} must be up to {MOST_SPEEDS} numbers from 5 to 150, in per cent")
+        if not 3 <= points <= MOST_POINTS:
+            raise InputError(f"points = {points} must be from 3 to {MOST_POINTS}")
+        found = cls(compressor, {}, {}, {}, measured)
+        with task("Speed lines", len(speeds)) as advance:
+            for speed in speeds:
+                line = SpeedLine(compressor, compressor.machine.rpm * speed / 100)
+                try:
+                    found.points[speed], found.lines[speed] = line.points(points), line
+                except NotConverged as failure:
+                    found.failures[speed] = str(failure)
+                advance(1)
+        return found
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A line a point. The columns that end in _std are empty unless the closure has an uncertainty."""
+        return pd.DataFrame(
+            {
+                "speed_line_pct": speed,
+                "rpm": point.rpm,
+                "mdot_kg_s": point.mass_flow,
+                "pr": point.pressure_ratio,
+                "tr": point.temperature_ratio,
+                "eta_ad": point.efficiency,
+                "throttle_kg_s": point.throttle,
+                "stall_margin": self.lines[speed].stall_margin(point),
+                **dict(zip(("mdot_std", "pr_std", "eta_std"), spread, strict=True)),
+                "choked_rows": " ".join(point.choked_rows),
+                "choke_entropy_over_r": point.excess_entropy.sum(),
+                "loss_capped_rows": " ".join(point.capped_rows),
+            }
+            for speed, points in self.points.items()
+            for point, spread in zip(points, self.doubts[speed], strict=True)
+        )
+
+    @cached_property
+    def doubts(self) -> dict[float, list[Doubt]]:
+        return {speed: [doubt(self.compressor, point) for point in line] for speed, line in self.points.items()}
+
+    @cached_property
+    def comparison(self) -> pd.DataFrame | None:
+        return None if self.measured is None else compare(self.compressor, self.measured)
+
+    def curve(self, quantity: str) -> Floats:
+        """An attribute of every point, with NaN between the speed lines."""
+        return joined([getattr(point, quantity) for point in line] for line in self.points.values())
+
+    def performance_pictures(self) -> list[Picture]:
+        pictures = performance_pictures({_named(speed): line for speed, line in self.points.items()})
+        for picture, key in zip(pictures, PERFORMANCE, strict=True):
+            picture.series.extend(_measured_series(self.measured, key))
+        stalls = [line.stall for line in self.lines.values()]
+        limit = Series("Stall limit", [p.mass_flow for p in stalls], [p.pressure_ratio for p in stalls], "dashed")
+        pictures[0].series.append(limit)
+        caption = " Points are measured." * (self.measured is not None)
+        if self.table["pr_std"].notna().any():
+            caption += " Grey strokes span one standard deviation each way, at equal throttle."
+            for picture, key in zip(pictures, PERFORMANCE, strict=True):
+                picture.series.insert(0, self._strokes(key))
+        return [replace(picture, caption=picture.caption + caption) for picture in pictures]
+
+    def _strokes(self, key: str) -> Series:
+        pairs = [pair for speed in self.points for pair in zip(self.points[speed], self.doubts[speed], strict=True)][
+            ::2
+        ]
+        ends = np.array([-1, 1])
+        x = joined(point.mass_flow + ends * spread.mass_flow * (key == "pressure_ratio") for point, spread in pairs)
+        return Series(
+            "Doubt", x, joined(getattr(p, key) + ends * getattr(spread, key) for p, spread in pairs), "outline"
+        )
+
+    def profile_pictures(self, speed: float) -> list[Picture]:
+        """At up to three readings of this speed with measured blade elements; or else at stall, peak and open end."""
+        tables = self._measured_profiles()
+        if self.measured is not None and len(tables):
+            readings = self.measured[(self.measured["speed_line_pct"] == speed)]
+            readings = readings[readings["reading"].isin(tables["reading"])].sort_values("throttle")
+            points, measured = {}, {}
+            spread = np.unique(np.linspace(0, len(readings) - 1, min(len(readings), 3)).astype(int))
+            for reading in readings.iloc[spread].itertuples():
+                name = f"Reading {reading.reading}"
+                try:
+                    points[name] = self.compressor.solve(reading.rpm, throttle=reading.throttle)
+                except NotConverged:
+                    continue
+                measured[name] = tables[tables["reading"] == reading.reading]
+            if points:
+                return profile_pictures(points, measured)
+        line = self.lines[speed]
+        return profile_pictures({"Stall limit": line.stall, "Peak efficiency": line.peak, "Open": line.open_end}, {})
+
+    def _measured_profiles(self) -> pd.DataFrame:
+        parts = []
+        for row in self.compressor.machine.rows:
+            path = self.compressor.machine.tables.get(f"elements of {row.name}")
+            if path and "reading" in (table := read_table(path)):
+                columns = {name: optional(table, name) for name in ("span_pct_from_tip", *PROFILES)}
+                parts.append(pd.DataFrame({"row": row.name, "reading": table.texts("reading"), **columns}))
+        return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def _named(speed: float) -> str:
+    return f"{speed:g} %"
+
+
+def _measured_series(measured: pd.DataFrame | None, key: str) -> list[Series]:
+    lines = [] if measured is None else measured.groupby("speed_line_pct")
+    return [Series(_named(speed), line["mass_flow"], line[key], "points") for speed, line in lines]
+
+
+def compared_pictures(maps: dict[str, CompressorMap], title: str) -> list[Picture]:
+    """Several closures' maps of one machine, over its measurements."""
+    pictures = []
+    measured = next(iter(maps.values())).measured
+    for key, label in PERFORMANCE.items():
+        series = [Series(name, each.curve("mass_flow"), each.curve(key)) for name, each in maps.items() if each.points]
+        if measured is not None:
+            series.append(Series("Measured", measured["mass_flow"], measured[key], "points"))
+        pictures.append(Picture(f"{title}: {label.lower()}", FLOW_LABEL, label, series))
+    return pictures

@@ -1,0 +1,78 @@
+"""Fitting a built-in model to a user's measurements."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from turbostudy.errors import InputError
+from turbostudy.files import make_folder
+from turbostudy.physics.compressor import checked, load_machine, save_closure
+from turbostudy.physics.compressor.closure import Correlations
+from turbostudy.physics.compressor.maps import CompressorMap, compared_pictures
+from turbostudy.physics.compressor.measurements import Score, compare, measured_points
+from turbostudy.physics.compressor.training import SpeedLines, calibrate
+from turbostudy.progress import shown
+from turbostudy.reports.page import write_page
+from turbostudy.reports.sections.compressor import score_sentence, score_table, section
+from turbostudy.tables import write_table
+from turbostudy.workflows.map import output_folder
+from turbostudy.workflows.train import model_section
+
+_MOST_FOLDS = 3
+
+
+def calibrate_machine(
+    machine: str, measured: Path | None = None, out: Path | None = None, *, closure: str | None = None
+) -> list[str]:
+    """`machine` is a compressor, or "torque_converter". Returns lines to print."""
+    if machine.replace("-", "_") == "torque_converter" and not Path(machine).is_file():
+        return _converter(measured)
+    compressor = checked(load_machine(machine), closure)
+    if not isinstance(start := compressor.closure, Correlations):
+        raise InputError(f"the {start.name} closure has no constants to calibrate; use --closure corrected")
+    lines = SpeedLines(compressor, measured_points(compressor.machine, measured))
+    with shown():
+        fitted = calibrate(lines, start)
+        after = compressor.with_closure(fitted)
+        comparisons = {"Before": [compare(compressor, lines.points)], "Calibrated": [compare(after, lines.points)]}
+        if held := _held_out(lines, start):
+            comparisons["Calibrated on the other speed lines"] = held
+        maps = {
+            name: CompressorMap.of(each, measured=lines.points)
+            for name, each in (("Before", compressor), ("Calibrated", after))
+        }
+    scores = {name: Score.of(tables) for name, tables in comparisons.items()}
+    folder = output_folder(machine, "calibration", out)
+    make_folder(folder)
+    save_closure(fitted, file := folder / "calibrated.json")
+    write_table(folder / "comparison.csv", comparisons["Calibrated"][0])
+    summary = [f"{name}: {score_sentence(score)}." for name, score in scores.items()]
+    summary.append(f"Use it with --closure {file}, or as 'closure' in the machine's or a study's file.")
+    title = compressor.machine.title
+    fit = section("Calibration", *summary, compared_pictures(maps, title), score_table(scores, ""))
+    write_page(folder / "report.html", f"{title}: calibration", [fit, model_section(fitted, start)])
+    return [*summary, f"Report: {folder / 'report.html'}"]
+
+
+def _held_out(lines: SpeedLines, start: Correlations) -> list[pd.DataFrame]:
+    folds = lines.points["speed_line_pct"].rank(method="dense") % _MOST_FOLDS
+    if folds.nunique() < 2:
+        return []
+    fits = {fold: calibrate(replace(lines, points=lines.points[folds != fold]), start) for fold in folds.unique()}
+    return [compare(lines.compressor.with_closure(fit), lines.points[folds == fold]) for fold, fit in fits.items()]
+
+
+def _converter(measured: Path | None) -> list[str]:
+    from turbostudy.physics import torque_converter
+
+    if measured is None:
+        raise InputError("give the measured curve too: a table of speed_ratio, torque_ratio and, if known, k_factor")
+    fit = torque_converter.calibrate(torque_converter.Converter(), torque_converter.MeasuredCurve.read(measured))
+    capacity = f" and the K-factor to {fit.k_factor_error:.1%}" if pd.notna(fit.k_factor_error) else ""
+    return [
+        f"The reference converter now matches the torque ratio to {fit.torque_ratio_error:.1%}{capacity} rms. Add to "
+        "a study the lines below; or, to calibrate its own geometry, give 'measured' under its [evaluator].",
+        "[evaluator.constants]",
+        *(f"{name} = {value:.4g}" for name, value in fit.fitted.items()),
+    ]
