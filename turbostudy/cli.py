@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import turbostudy
-from turbostudy.errors import InputError, StudyStopped
+from turbostudy.errors import InputError, RunFailed, StudyStopped
 
 app = typer.Typer(
     help="Design of experiments, surrogates, sensitivity and optimisation for turbomachinery.",
@@ -72,7 +73,10 @@ def demo(
         return
     study = examples.copy(name or examples.DEFAULT, Path())
     typer.echo(f"Running {study}")
-    _finish(turbostudy.run(study, out, workers=workers))
+    if workflow := examples.workflow(study.parent.name):
+        _print(import_module(f"turbostudy.workflows.{workflow}").run_demo(study, out))
+    else:
+        _finish(turbostudy.run(study, out, workers=workers))
 
 
 @app.command()
@@ -162,6 +166,63 @@ def export(
     _print(export(study, files or [], out))
 
 
+MachineName = Annotated[
+    str, typer.Argument(metavar="MACHINE", help="A machine's TOML file or folder, or a shipped one, as nasa_stage37.")
+]
+ClosureName = Annotated[
+    str | None, typer.Option(metavar="NAME", help="corrected, correlations, svr, gpr or a file. [default: corrected]")
+]
+
+
+@app.command("map")
+def map_(
+    machine: MachineName,
+    closure: ClosureName = None,
+    speeds: Annotated[str, typer.Option(metavar="70,100", help="In per cent. [default: those measured]")] = "",
+    points: Annotated[int, typer.Option(metavar="N", help="On each speed line.")] = 16,
+    streamlines: Annotated[int, typer.Option(metavar="N", help="From hub to casing.")] = 12,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: NAME_map]")] = None,
+) -> None:
+    """Write an axial compressor's map, as CSV and a report."""
+    from turbostudy.workflows.map import write_map
+
+    try:
+        wanted = [float(speed) for speed in speeds.replace(",", " ").replace("%", " ").split()]
+    except ValueError:
+        raise InputError(f"--speeds '{speeds}' must be numbers in per cent, as in 70,90,100") from None
+    _print(write_map(machine, out, closure=closure, speeds=wanted, points=points, streamlines=streamlines))
+
+
+@app.command()
+def train(
+    table: Annotated[Path | None, typer.Argument(help="Measured blade elements. [default: the shipped ones]")] = None,
+    closure: Annotated[str, typer.Option(metavar="NAME", help="corrected, svr or gpr.")] = "corrected",
+    machine: Annotated[list[str] | None, typer.Option(help="A machine with measurements; may be repeated.")] = None,
+    with_shipped: Annotated[bool, typer.Option("--with-shipped", help="Add the shipped NASA data.")] = False,
+    trials: Annotated[int, typer.Option(metavar="N", help="Of the TPE search, for svr and gpr.")] = 100,
+    hold_out: Annotated[bool, typer.Option(help="Score it on machines left out in turn.")] = True,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: NAME_closure]")] = None,
+) -> None:
+    """Fit a compressor's loss and deviation closure to test data."""
+    from turbostudy.workflows.train import train_closure
+
+    options: dict[str, Any] = {"with_shipped": with_shipped, "trials": trials, "hold_out": hold_out}
+    _print(train_closure(table, out, machines=machine or [], closure=closure, **options))
+
+
+@app.command()
+def calibrate(
+    machine: MachineName,
+    measured: Annotated[Path | None, typer.Argument(help="Speed lines. [default: the machine's own]")] = None,
+    closure: ClosureName = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder. [default: NAME_calibration]")] = None,
+) -> None:
+    """Fit a compressor to its measured speed lines; or, with MACHINE torque_converter, that to a measured curve."""
+    from turbostudy.workflows.calibrate import calibrate_machine
+
+    _print(calibrate_machine(machine, measured, out, closure=closure))
+
+
 def main() -> None:
     """Exit status 0 when done, 2 for bad input and 1 otherwise."""
     for stream in (sys.stdout, sys.stderr):
@@ -173,6 +234,9 @@ def main() -> None:
         sys.exit(2)
     except StudyStopped as error:
         typer.echo(f"Stopped: {error}", err=True)
+        sys.exit(1)
+    except RunFailed as error:
+        typer.echo(f"Error: {error}", err=True)
         sys.exit(1)
     except OSError as error:
         typer.echo(f"Error: {error}. Recorded runs are safe; put that right and run again.", err=True)

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from turbostudy.studies.evaluators.command import CommandSection
+from turbostudy.studies.evaluators.compressor import CompressorSection
 from turbostudy.studies.evaluators.manual import ManualSection
 from turbostudy.studies.evaluators.pymoo_problem import PymooSection
 from turbostudy.studies.evaluators.python import PythonSection
@@ -12,6 +13,12 @@ from turbostudy.studies.evaluators.table import TableSection
 from turbostudy.studies.evaluators.torque_converter import TorqueConverterSection
 
 EvaluatorKind = Annotated[
-    PythonSection | CommandSection | ManualSection | PymooSection | TableSection | TorqueConverterSection,
+    PythonSection
+    | CommandSection
+    | ManualSection
+    | PymooSection
+    | TableSection
+    | TorqueConverterSection
+    | CompressorSection,
     Field(discriminator="kind"),
 ]
