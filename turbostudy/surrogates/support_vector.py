@@ -56,13 +56,13 @@ class SupportVectors:
 
 
 class _Trials:
-    """Fits to a standardised response, with some rows held out. Each starts from the most alike before it."""
+    """Fits to a standardised response, with some rows held out. Each starts from the last if only C has grown since."""
 
     def __init__(self, model: "SupportVector", features: Floats, y: Floats, masks: list[Mask]) -> None:
         self.model, self.features, self.y, self.masks = model, features, y, masks
-        self.gamma = np.nan
-        self.places: list[Floats] = []
-        self.solutions: list[tuple[float, Floats]] = []  # C, and the weights of each fold
+        self.gamma, self.last = np.nan, dict.fromkeys(("gamma", "C", "epsilon"), np.nan)
+        self.weights = np.zeros((len(masks), len(y)))
+        self.least = 0.0  # the best RMSE so far, once there is one
 
     def solve(self, held: Mask, weights: Floats, settings: Settings, tolerance: float) -> Floats:
         """Improve `weights` in place, and return the errors at every row."""
@@ -75,18 +75,14 @@ class _Trials:
         self.intercept = solve_dual(self.gram, residual, weights, bounds, settings["epsilon"], tolerance, steps)
         return residual - self.intercept
 
-    def errors(self, settings: Settings, tolerance: float) -> Floats:
-        """Of each row, when it is held out."""
-        place = np.log([settings["gamma"] ** 2, settings["C"], settings["epsilon"] + 0.03])
-        weights = np.zeros((len(self.masks), len(self.y)))
-        if self.places and (gaps := np.abs(np.array(self.places) - place).sum(axis=1)).min() < 4:
-            bound, earlier = self.solutions[gaps.argmin()]
-            weights = np.clip(earlier * (settings["C"] / bound), -settings["C"], settings["C"])
-        errors = np.empty(len(self.y))
-        for held, own in zip(self.masks, weights, strict=True):
-            errors[held] = self.solve(held, own, settings, tolerance)[held]
-        self.places.append(place)
-        self.solutions.append((settings["C"], weights))
+    def errors(self, settings: Settings) -> Floats:
+        """Of each row, when it is held out. Solving to well within the best error yet is enough to compare trials."""
+        if not (settings["C"] >= self.last["C"] and settings == self.last | {"C": settings["C"]}):
+            self.weights[:] = 0
+        self.last, errors = settings, np.empty(len(self.y))
+        for held, weights in zip(self.masks, self.weights, strict=True):
+            errors[held] = self.solve(held, weights, settings, max(float(self.model.tol), 0.1 * self.least))[held]
+        self.least = min(self.least or np.inf, float(np.sqrt(np.mean(errors**2))))
         return errors
 
 
@@ -144,14 +140,14 @@ class SupportVector(Surrogate):
         given = {name: float(value) for name, value in options.items() if value is not None}
 
         def error(settings: Settings) -> float:
-            return spread * float(np.sqrt(np.mean(trials.errors(given | settings, float(self.tol)) ** 2)))
+            return spread * float(np.sqrt(np.mean(trials.errors(given | settings) ** 2)))
 
         tuning = None
         if free := self.search_ranges():
             grid = self.search == "grid"
             tuning = grid_search(error, free) if grid else tpe_search(error, free, self.trials, self.seed)
         chosen = given | (tuning.best if tuning else {})
-        variance = spread**2 * interval_variance(trials.errors(chosen, float(self.tol)))
+        variance = spread**2 * interval_variance(trials.errors(chosen))
         weights = np.zeros(len(y))
         trials.solve(np.zeros(len(y), dtype=bool), weights, chosen, float(self.tol))
         support, intercept = weights != 0, centre + spread * trials.intercept
