@@ -1,18 +1,16 @@
 from collections import Counter
-from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
-from turbostudy.doe import Continuous, Levels, Space, latin_hypercube, orthogonal_array
+from turbostudy.doe import Continuous, Levels, Space, design_quality, latin_hypercube, sequence_design
 from turbostudy.doe.hypercube import hypercube_design
-from turbostudy.errors import InputError
 from turbostudy.expressions import parse_limits
 
 
-@pytest.mark.parametrize(("runs", "factors"), [(1, 1), (2, 3), (30, 6), (100, 10)])
+@pytest.mark.parametrize(("runs", "factors"), [(1, 1), (2, 3), (30, 6), (100, 10), (2100, 3)])
 def test_a_hypercube_uses_each_cell_once(runs, factors):
     cells = np.floor(latin_hypercube(runs, factors, seed=0) * runs)
     assert (np.sort(cells, axis=0) == np.arange(runs)[:, None]).all()
@@ -35,19 +33,34 @@ def test_a_hypercube_keeps_to_limits_between_variables():
     assert (points["a"] + points["b"] <= 0.4).all()
 
 
-@pytest.mark.parametrize(
-    ("levels", "runs"),
-    [([2] * 3, 4), ([2] * 7, 8), ([2] * 11, 12), ([3] * 4, 9), ([2] + [3] * 7, 18), ([4] * 5, 16), ([5] * 6, 25)],
-)
-def test_the_smallest_array_shows_every_pair_of_levels_equally(levels, runs):
-    array = orthogonal_array(levels)
-    assert array.shape == (runs, len(levels))
-    for a, b in combinations(range(len(levels)), 2):
-        pairs = Counter(zip(array[:, a], array[:, b], strict=True))
-        assert len(pairs) == levels[a] * levels[b]
-        assert len(set(pairs.values())) == 1
+def test_it_is_the_correlation_between_factors_that_is_low():
+    def largest(x):
+        return np.abs(np.corrcoef(x.T) - np.eye(3)).max()
+
+    ours = [largest(latin_hypercube(20, 3, seed=seed)) for seed in range(20)]
+    plain = [largest(qmc.LatinHypercube(3, seed=seed).random(20)) for seed in range(20)]
+    assert np.mean(ours) < 0.3 * np.mean(plain)
 
 
-def test_five_factors_on_l9_are_refused_with_an_array_that_fits():
-    with pytest.raises(InputError, match="L18"):
-        orthogonal_array([3] * 5, runs=9)
+def test_added_runs_keep_away_from_those_already_made():
+    first = latin_hypercube(15, 3, seed=0)
+    aware, blind = (pdist(np.vstack([first, latin_hypercube(15, 3, seed=1, avoid=x)])).min() for x in (first, None))
+    assert aware > max(1.5 * blind, 0.25)
+
+
+@pytest.mark.parametrize("kind", ["sobol", "halton"])
+def test_a_longer_sequence_begins_with_the_shorter_and_keeps_to_limits(kind):
+    space = Space([Continuous("a", 0, 1), Continuous("b", 0, 1)], parse_limits("a + b <= 0.4"))
+    short, long = (sequence_design(space, runs, kind, seed=3).points for runs in (10, 50))
+    assert short.equals(long[:10])
+    assert len(long) == 50
+    assert space.holds(long).all()
+
+
+def test_quality_is_measured_in_the_unit_cube():
+    space = Space([Continuous("a", 100, 300), Continuous("b", 0, 1e-3)])
+    design = hypercube_design(space, 10, seed=0)
+    unit, found = space.encode(design.points), design_quality(design.replicated(2))
+    assert (found.runs, found.distinct, found.orthogonal) == (20, 10, False)
+    assert found.minimum_distance == pytest.approx(pdist(unit).min())
+    assert found.largest_correlation == pytest.approx(abs(np.corrcoef(unit.T)[0, 1]))

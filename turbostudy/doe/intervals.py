@@ -18,7 +18,7 @@ import numpy as np
 
 from turbostudy.arrays import Floats
 
-_SCATTER = 2.0  # multiples of sqrt(u / n) that hold 95 %
+_SCATTER = 1.2  # multiples of sqrt(u / n) that hold 95 %: under 2, since folds train on fewer runs than the model
 _FLOOR = 0.3  # the share of the error that even a variable with no effect on the model may hold
 _MAIN_EFFECT_RUNS = 8  # a main effect left in the error is about as large as this many runs can hide
 
@@ -33,7 +33,7 @@ class ModelError:
     @property
     def margin(self) -> float:
         """The 95 % error of an average of the model over much of the space, in the response's units."""
-        return _SCATTER * float(np.sqrt(self.variance / self.runs))
+        return 2 * float(np.sqrt(self.variance / self.runs))
 
 
 def share_interval(

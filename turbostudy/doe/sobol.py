@@ -118,6 +118,9 @@ def _estimate(values: Floats, names: list[str], error: ModelError | None) -> Sob
     for key, (shares, margins) in estimates.items():
         low, high = share_interval(shares, margins, variance, error, alone=key == "first")
         columns[key] = {key: np.clip(shares, 0, 1) + 0.0, f"{key}_low": low, f"{key}_high": high}
+    ceiling = columns["total"]["total_high"]  # no part of a variable's share exceeds the whole
+    for key, most in (("first", ceiling), ("second", np.minimum(ceiling[i], ceiling[j]))):
+        columns[key] = {name: np.minimum(values, most) for name, values in columns[key].items()}
     pairs = pd.DataFrame({"a": np.take(names, i), "b": np.take(names, j)} | columns["second"])
     return SobolIndices(
         indices=pd.DataFrame(columns["first"] | columns["total"], index=names),

@@ -16,6 +16,7 @@ from turbostudy.workflows.analysis.case import Case, Findings
 
 _PREDICTIONS = 40_000  # to spend on a response's Sobol indices or Shapley effects
 _MOST_EXCLUDED = 0.05  # of the space by limits, for the variables to count as free
+_PROBES = 256  # designs at which a model's own doubt is read
 _MOST_PAIRS = 45
 _MOST_CURVES = 8
 _SIZES = {"shapley": "effect", "sobol": "total", "morris": "mu_star"}
@@ -105,12 +106,10 @@ class _Ranking:
     @cached_property
     def _error(self) -> doe.ModelError | None:
         """Where the variables occur."""
-        return self._box_error if self.inputs is None else self._error_at(Copula(self.inputs).sample(512, seed=0))
-
-    @cached_property
-    def _box_error(self) -> doe.ModelError | None:
         space = self.case.space
-        return self._error_at(space.decode(doe.sobol_sequence(512, len(space), seed=0)))
+        if self.inputs is not None:
+            return self._error_at(Copula(self.inputs).sample(_PROBES, seed=0))
+        return self._error_at(space.decode(doe.sobol_sequence(_PROBES, len(space), seed=0)))
 
     def _error_at(self, designs: pd.DataFrame) -> doe.ModelError | None:
         """The held-out error, or the model's own doubt at these designs if more: runs may crowd into one corner."""
@@ -133,11 +132,12 @@ class _Ranking:
             effects, source = doe.morris_effects(case.design, case.runs.set_index("run")[self.name]), "runs"
         else:
             function, source = self._function, self.source
+            grid = doe.morris_design(space, _PROBES, spread=False, seed=0).points  # it reaches the corners
             effects = doe.morris_indices(
                 lambda designs: np.where(space.shortfall(designs) > 0, np.nan, function(designs)),
                 space,
                 int(np.clip(8000 // (len(space) + 1), 100, 500)),
-                error=self._box_error,
+                error=self._error_at(grid[:: len(space) + 1]),
                 seed=case.rng(),
             )
         if not effects["steps"].any():
