@@ -21,11 +21,14 @@ _QUICK_ORDERS = 16  # handed to each worker ahead of need
 _VECTOR_TASKS = 4096
 
 
-def drive(planner: Planner, workers: int = 1, scheduler: str | None = None) -> None:
-    """Make the planner's runs, with `workers` on this machine or else where `scheduler` or `[cluster]` says."""
+def drive(planner: Planner, workers: int = 1, scheduler: str | None = None, *, only: Run | None = None) -> list[str]:
+    """Make the planner's runs, or `only` one, with `workers` here or else where `scheduler` or `[cluster]` says.
+
+    Returns the logs of that one's failures.
+    """
     executor = _executor(planner, workers, scheduler)
     try:
-        Driver(planner, executor).drive()
+        logs = Driver(planner, executor, only).drive()
     except KeyboardInterrupt:
         executor.close(interrupt=True)
         abandon(list(Claim.all(planner.journal.folder)))
@@ -34,6 +37,7 @@ def drive(planner: Planner, workers: int = 1, scheduler: str | None = None) -> N
         executor.close(interrupt=False)
         raise
     executor.close(interrupt=False)
+    return logs
 
 
 def _has_work(planner: Planner) -> bool:
@@ -59,25 +63,26 @@ def _executor(planner: Planner, workers: int, scheduler: str | None) -> Executor
 
 
 class Driver:
-    def __init__(self, planner: Planner, executor: Executor) -> None:
-        self.planner, self.executor = planner, executor
+    def __init__(self, planner: Planner, executor: Executor, only: Run | None = None) -> None:
+        self.planner, self.executor, self._only = planner, executor, only
         self.setup, self.journal, self.evaluator = planner.setup, planner.journal, planner.setup.evaluator
         self._queue: deque[Key] = deque()
         self._flying = 0  # orders submitted and not collected
         self._waiting = Waiting(self.evaluator.retries, self.evaluator.retry_wait)
         self._start = FalseStart(self.journal)
         self._pace = Pace()
+        self._logs: list[str] = []
         self._lost: set[Key] = set()
         self._names_checked = self._exhausted = False
         self._needs_baseline = any(name.startswith(BASELINE) for name in self.setup.names_read)
         claimed = [(claim.run, claim.point) for claim in Claim.all(self.journal.folder)]
         self._inherited = dict.fromkeys([*claimed, *filter(self.journal.job, self.journal.unfinished)])
 
-    def drive(self) -> None:
+    def drive(self) -> list[str]:
         journal = self.journal
         pending = journal.having("pending")
         self._queue.extend(self._inherited)  # these already hold licences
-        self._enqueue(pending)
+        self._enqueue(pending if self._only is None else [self._only])
         for run in journal.runs.values() if pending or len(journal.runs) < self.planner.budget else ():
             for outcome in run.outcomes.values():
                 if outcome.status == "ok" and outcome.seconds:
@@ -91,6 +96,7 @@ class Driver:
             raise StudyStopped(self._start.complaint())
         if self._waiting.set_aside:
             raise StudyStopped(self._waiting.complaint())
+        return self._logs
 
     def _enqueue(self, runs: Iterable[Run]) -> None:
         keys = ((run.id, point) for run in runs for point in self.journal.points if point not in run.outcomes)
@@ -119,6 +125,8 @@ class Driver:
                 if self._room(_QUICK_ORDERS * slots if quick else lead) <= 0:
                     break
                 self._submit(self._next_keys(slots))
+            elif self._only is not None:
+                break
             elif self.planner.adapting:
                 if under_way:
                     break
@@ -179,6 +187,7 @@ class Driver:
             elif record["status"] != "queued":
                 self._waiting.after_result()
                 self._start.see(record, logs[key])
+                self._logs += [logs[key]] if self._only and logs[key] else []
                 self._exhausted = False
                 if record["status"] == "ok":
                     self._pace.see_run(record["seconds"])

@@ -46,7 +46,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.path = folder / FILE_NAME
-        self.study: Record | None = None
+        self._study: Record | None = None
         self.points = [""]  # the names of the operating points, or one empty name
         self.runs: dict[int, Run] = {}
         self.designs: dict[str, Record] = {}  # the latest plan of each designed stage
@@ -56,6 +56,14 @@ class Journal:
         self._spent: Counter[Key] = Counter()  # attempts that ended with no result that still stands
         self._descriptor = -1
         self._synced = 0.0
+
+    @property
+    def study(self) -> Record | None:
+        return self._study
+
+    @study.setter
+    def study(self, record: Record | None) -> None:
+        self._study, self.points = record, list((record or {}).get("points") or [""])
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -137,7 +145,7 @@ class Journal:
                 if "order" in record:
                     self.designs[stage] = record
             case "study":
-                self.study, self.points = record, list(record.get("points") or [""])
+                self.study = record
             case "begin":
                 for run in record["runs"]:
                     self.runs[run].begun = True

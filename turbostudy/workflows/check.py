@@ -7,7 +7,7 @@ from turbostudy.errors import listing
 from turbostudy.workflows.session import open_study
 
 
-def check(study: Path, out: Path | None = None) -> list[str]:
+def check(study: Path, out: Path | None = None, scheduler: str | None = None) -> list[str]:
     """Raises InputError as `run` would; otherwise says what `run` would do."""
     setup, folder = open_study(study, out)
 
@@ -15,6 +15,9 @@ def check(study: Path, out: Path | None = None) -> list[str]:
     from turbostudy.studies.session import rehearse
 
     journal, _ = rehearse(setup, folder)
+    if setup.study.evaluator.kind != "manual":
+        with setup.blame():
+            setup.evaluator.prepare(folder.resolve(), here=setup.study.cluster is None and scheduler is None)
     counts = Counter(run.stage for run in journal.runs.values())
     counts["optimize"] += max(Planner(setup, journal, journal.rehearse).budget - len(journal.runs), 0)
     returned = setup.evaluator.responses

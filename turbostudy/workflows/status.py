@@ -1,10 +1,12 @@
-"""`status`: how far a study has come, from its journal alone."""
+"""`status`: how far a study has come, from its journal and its workers' claims."""
 
 from pathlib import Path
 
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, listing
+from turbostudy.studies.executors.claims import Claim
 from turbostudy.studies.folders import results_folder
 from turbostudy.studies.journal import Journal
+from turbostudy.studies.recovery import recover
 
 
 def status(target: Path, out: Path | None = None) -> list[str]:
@@ -13,6 +15,7 @@ def status(target: Path, out: Path | None = None) -> list[str]:
     journal = Journal.read(results_folder(target, out))
     if journal.study is None:
         return [f"No runs yet in {journal.folder}."]
+    recover(journal)
     ok, failed, pending = (len(journal.having(status)) for status in ("ok", "failed", "pending"))
     budget = f", of a budget of {journal.study['budget']}" if journal.study["budget"] else ""
     seconds = sum(outcome.seconds for run in journal.runs.values() for outcome in run.outcomes.values())
@@ -21,4 +24,13 @@ def status(target: Path, out: Path | None = None) -> list[str]:
         f"Time in the evaluator: {seconds:,.1f} s.",
     ]
     lines += [f"  {count} failed: {cause}" for cause, count in journal.causes().most_common(5)]
+    live = (claim.run for claim in Claim.all(journal.folder) if claim.stored() is None and claim.is_live())
+    news = journal.unfinished.items()
+    for label, runs in (
+        ("Running now", sorted(set(live))),
+        ("In the queue", [f"{key[0]} (job {job['id']})" for key, _ in news if (job := journal.job(key))]),
+        ("To be tried again", [f"{key[0]} ({each.cause})" for key, each in news if each.status == "retry"]),
+        ("Told in part", [key[0] for key, each in news if each.status == "partial"]),
+    ):
+        lines += [f"{label}: run {listing(runs)}"] if runs else []
     return [*lines, f"Results: {journal.folder}"]

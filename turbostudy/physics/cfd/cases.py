@@ -1,18 +1,19 @@
 """A folder of exports as a table, with a row a case."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from pathlib import Path
+from typing import cast
 
 from turbostudy.errors import InputError, RunFailed
 from turbostudy.physics.cfd.converter_exports import read_converter, speed_ratio_in
 from turbostudy.physics.cfd.converter_settings import ConverterSettings
 from turbostudy.physics.cfd.design_tables import table_of
-from turbostudy.physics.cfd.exports import read_export
+from turbostudy.physics.cfd.exports import read_designs
 from turbostudy.physics.cfd.gathering import export_files, gather, without_unit
-from turbostudy.physics.cfd.history import History
 from turbostudy.physics.cfd.settling import Unsettled, settled_value
-from turbostudy.tables import Table, read_table
+from turbostudy.tables import Table
 from turbostudy.units import Quantity, convert
 
 _SETTING = re.compile(r"([A-Za-z]\w*)=([-+]?[\d.]*\d(?:e[-+]?\d+)?|[A-Za-z][A-Za-z\d]*)")
@@ -23,6 +24,9 @@ class Dataset(Table):
     """`faults` says why cells are empty, by line and then column; under "" it is true of the whole case."""
 
     faults: dict[int, dict[str, str]] = field(default_factory=dict)
+
+    def subset(self, kept: Iterable[bool]) -> "Dataset":
+        return cast(Dataset, super().subset(kept))
 
     def fault(self, line: int, name: str) -> str:
         found = self.faults.get(line, {})
@@ -50,8 +54,8 @@ def read_dataset(path: str | Path) -> Dataset:
     """
     path = Path(path)
     if not path.is_dir():
-        export = read_export(path)
-        return Dataset(**vars(read_table(path) if isinstance(export, History) else export))
+        export = read_designs(path)
+        return Dataset(*(getattr(export, each.name) for each in fields(Table)))
     cases, settings = case_paths(path), ConverterSettings.beside(path)
     listings = gather(export_files(path.iterdir())).tables
     cases = [case for case in cases if case not in [table.path for table in listings]]

@@ -31,19 +31,29 @@ def read_export(path: str | Path, *restarts: Path) -> History | Table:
 
 
 def _read(path: Path) -> History | Table:
-    if path.suffix.lower() in WORKBOOKS or (path.is_file() and path.stat().st_size > MAX_BYTES):
-        return _history_or_table(read_table(path))
-    lines = read_text(path).splitlines()
-    top = [line.strip() for line in lines[:200] if line.strip()]
+    top = _top(path)
     if any(line.startswith('("') for line in top[:4]):
-        return _fluent(path, lines)
-    if top and top[0].startswith("%eval_id"):
-        return design_tables.dakota(path, lines)
-    if any(design_tables.WORKBENCH_LABEL.search(line) for line in top if line.startswith("#")):
-        return design_tables.workbench(path, lines)
+        return _fluent(path, read_text(path).splitlines())
     if openfoam.recognises(top):
-        return openfoam.read(path, lines)
-    return _history_or_table(read_table(path))
+        return openfoam.read(path, read_text(path).splitlines())
+    return _history_or_table(read_designs(path))
+
+
+def read_designs(path: Path) -> Table:
+    """A table with a row a design: Dakota's, Workbench's, or any that `read_table` takes."""
+    top = _top(path)
+    if top and top[0].startswith("%eval_id"):
+        return design_tables.dakota(path, read_text(path).splitlines())
+    if any(design_tables.WORKBENCH_LABEL.search(line) for line in top if line.startswith("#")):
+        return design_tables.workbench(path, read_text(path).splitlines())
+    return read_table(path)
+
+
+def _top(path: Path) -> list[str]:
+    """The first lines of a text file; none of a file that `read_table` is left to take or refuse."""
+    if path.suffix.lower() in WORKBOOKS or not path.is_file() or path.stat().st_size > MAX_BYTES:
+        return []
+    return [line.strip() for line in read_text(path)[:100_000].splitlines()[:500] if line.strip()]
 
 
 def _fluent(path: Path, lines: Sequence[str]) -> History:

@@ -18,7 +18,7 @@ class ManualEvaluator(ReadingEvaluator):
     def prepare(self, folder: Path, *, here: bool) -> None:
         if here:
             raise InputError(
-                "its runs are made by hand: get them with `turbostudy ask`, and give results with `turbostudy tell`"
+                "the runs are made by hand: get them with `turbostudy ask`, and give results with `turbostudy tell`"
             )
 
 

@@ -50,6 +50,9 @@ class PythonEvaluator(Evaluator):
     def _compute(self, inputs: Point) -> Any:
         return self._function(**inputs)
 
+    def evaluate(self, task: Task) -> Outcome:
+        return self._evaluate_all([task])[0] if self.vectorized else super().evaluate(task)
+
     def records(self, tasks: Sequence[Task]) -> list[Record]:
         if not self.vectorized:
             return super().records(tasks)

@@ -1,0 +1,104 @@
+"""`ask`: hand out the next designs, to be run elsewhere."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from turbostudy import progress
+from turbostudy.errors import InputError
+from turbostudy.studies.study import Study
+from turbostudy.workflows.session import open_study
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from turbostudy.studies.journal import Journal, Run
+    from turbostudy.studies.planner import Planner
+    from turbostudy.studies.setup import Setup
+
+FILE_NAME = "to_run.csv"
+_SUFFIXES = (".csv", ".xlsx")
+
+
+def ask(
+    study: str | Path | Study, out: str | Path | None = None, *, count: int | None = None, to: str | Path | None = None
+) -> pd.DataFrame:
+    """Write the designs that await results, a row for each operating point, with empty columns for the responses.
+
+    New ones are proposed only when none is waiting, or to make up `count`. The file's path is in `attrs["path"]`.
+    """
+    if count is not None and count < 1:
+        raise InputError(f"--count {count} must be at least 1")
+    setup, folder = open_study(study, out)
+    path = folder / FILE_NAME if to is None else Path(to)
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"{path}: must end in {' or '.join(_SUFFIXES)}")
+
+    from turbostudy.files import make_folder
+    from turbostudy.studies.results import protect
+    from turbostudy.studies.session import running
+    from turbostudy.tables import write_table
+
+    with progress.shown(), running(setup, folder) as planner:
+        journal = planner.journal
+        protect(folder, [path])
+        _spare_untold(path, setup, journal)
+        runs = _next_runs(planner, count)
+        if fresh := [run.id for run in runs if not run.begun]:
+            journal.append({"type": "begin", "runs": fresh})
+        sheet = _sheet(setup, journal, runs)
+        make_folder(path.parent)
+        write_table(path, sheet)
+    sheet.attrs["path"] = path
+    return sheet
+
+
+def _next_runs(planner: Planner, count: int | None) -> list[Run]:
+    optimize, waiting = planner.setup.study.optimize, planner.journal.having("pending")
+    if planner.adapting and not waiting:
+        waiting = planner.adapt()
+    wanted = count or (0 if waiting or optimize is None else optimize.batch or 1)
+    if optimize is not None and not planner.adapting and len(waiting) < wanted:
+        waiting += planner.propose(wanted - len(waiting))
+    return waiting[:count]
+
+
+def _sheet(setup: Setup, journal: Journal, runs: list[Run]) -> pd.DataFrame:
+    import pandas as pd
+
+    from turbostudy.studies.told import expected_responses, headed
+
+    study = setup.study
+    headers = {"run": "run"} | ({"point": "point"} if study.points else {})
+    headers |= {each.name: headed(study.variables[each.name].column or each.name, each.unit) for each in setup.space}
+    headers |= {name: name for name in (*next(iter(study.points.values()), ()), *study.evaluator.constants)}
+    for name in expected_responses(setup, journal):
+        declared = study.responses.get(name)
+        headers[name] = headed((declared and declared.column) or name, setup.unit_of(name))
+    rows: list[dict[str, Any]] = []
+    for run, point in ((run, point) for run in runs for point in journal.points if point not in run.outcomes):
+        news = journal.unfinished.get((run.id, point))
+        known = news.values if news and news.status == "partial" else {}
+        rows.append({"run": run.id, "point": point, **setup.task(run.id, point, run.design).inputs, **known})
+    return pd.DataFrame(rows, columns=list(headers)).rename(columns=headers)
+
+
+def _spare_untold(path: Path, setup: Setup, journal: Journal) -> None:
+    """Refuse to write over a file, unless it is an earlier sheet with nothing in it that the journal lacks."""
+    from turbostudy.studies.told import Told
+
+    if not path.exists() or len(path.read_bytes().strip().splitlines()) < 2:
+        return
+    try:
+        told = Told(setup, journal, path)
+        untold = told.counts["new"] + told.counts["incomplete"] + told.counts["corrected"] > 0
+    except InputError as error:
+        if "no values below" in str(error) or "needs a header row" in str(error):
+            return
+        untold = True
+    if untold:
+        raise InputError(
+            f"{path}: holds something that has not been told, and would be overwritten; `turbostudy tell` it, "
+            "move it, or choose another --to"
+        )

@@ -1,0 +1,55 @@
+"""`tell`: take the results of runs that were made elsewhere."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from turbostudy import progress
+from turbostudy.errors import InputError, listing
+from turbostudy.studies.journal import FILE_NAME
+from turbostudy.studies.study import Study
+from turbostudy.workflows.session import open_study
+
+if TYPE_CHECKING:
+    from turbostudy.studies.results import Result
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`counts` gives how many results were new, corrected, incomplete and already known."""
+
+    counts: Counter[str]
+    notes: list[str]
+    result: Result
+
+    @property
+    def lines(self) -> list[str]:
+        told = listing(f"{count} {kind}" for kind, count in self.counts.items() if count)
+        return [f"Results told: {told}.", *self.notes]
+
+
+def tell(study: str | Path | Study, results: str | Path, out: str | Path | None = None) -> Receipt:
+    """Record a table of results, or a folder of exports, and bring the report up to date.
+
+    A file with any fault is refused whole, and telling one again changes nothing.
+    """
+    setup, folder = open_study(study, out)
+    if not (folder / FILE_NAME).is_file():
+        raise InputError(f"{folder}: holds no runs to match results with; start with `turbostudy ask`, or check --out")
+
+    from turbostudy.studies.results import protect
+    from turbostudy.studies.session import running
+    from turbostudy.studies.told import Told
+    from turbostudy.workflows.report import conclude_study
+
+    protect(folder, [Path(results)])
+    with progress.shown(), running(setup, folder) as planner:
+        told = Told(setup, planner.journal, Path(results))
+        if not told.counts.total():
+            raise InputError(f"{results}: holds no results; fill in a column for each response, and save it")
+        planner.journal.append(*told.records)
+        notes = [f"Columns not used: {listing(told.unread)}."] if told.unread else []
+        return Receipt(told.counts, [*told.notes, *notes], conclude_study(setup, planner.journal))
