@@ -6,4 +6,6 @@ from .studies.problem import as_problem as as_problem
 from .studies.results import Result as Result
 from .studies.study import Study as Study
 from .workflows.analyze import analyze as analyze
+from .workflows.ask import ask as ask
 from .workflows.run import run as run
+from .workflows.tell import tell as tell

@@ -23,6 +23,7 @@ StudyFile = Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study
 StudyOrFolder = Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file, or a results folder.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: NAME_results]")]
 Workers = Annotated[int, typer.Option(metavar="N", help="How many runs to make at once.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Make the runs on this Dask scheduler.")]
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -84,13 +85,65 @@ def run(
     study: StudyFile,
     out: Out = None,
     workers: Workers = 1,
+    scheduler: Scheduler = None,
     same_evaluator: Annotated[
         bool, typer.Option("--same-evaluator", help="Keep old runs although the evaluator was edited.")
     ] = False,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run the failed designs again.")] = False,
 ) -> None:
     """Run a study, or resume it."""
-    _finish(turbostudy.run(study, out, workers=workers, same_evaluator=same_evaluator, retry_failed=retry_failed))
+    options = {"same_evaluator": same_evaluator, "retry_failed": retry_failed}
+    _finish(turbostudy.run(study, out, workers=workers, scheduler=scheduler, **options))
+
+
+@app.command()
+def ask(
+    study: StudyFile,
+    count: Annotated[
+        int | None, typer.Option(metavar="N", help="How many designs. [default: all that wait, or one batch]")
+    ] = None,
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv or .xlsx file. [default: to_run.csv in the results]")
+    ] = None,
+    out: Out = None,
+) -> None:
+    """Write the next designs, to be run elsewhere."""
+    sheet = turbostudy.ask(study, out, count=count, to=to)
+    if sheet.empty:
+        typer.echo("No design is left to run; for more, raise the budget.")
+    else:
+        typer.echo(f"Designs to run: {sheet['run'].nunique()}. Fill in their results and `turbostudy tell` the file:")
+        typer.echo(sheet.attrs["path"])
+
+
+@app.command()
+def tell(
+    study: StudyFile,
+    file: Annotated[Path, typer.Argument(help="Results by run: a CSV file, a workbook or a folder of exports.")],
+    out: Out = None,
+) -> None:
+    """Take the results of runs made elsewhere."""
+    receipt = turbostudy.tell(study, file, out)
+    _print(receipt.lines)
+    _finish(receipt.result)
+
+
+@app.command()
+def geometry(
+    study: StudyFile,
+    run: Annotated[int | None, typer.Option(metavar="N", help="The run. [default: the recommended one]")] = None,
+    formats: Annotated[
+        list[str] | None, typer.Option("--format", metavar="F", help="csv, ibl, curve or stl. [default: all]")
+    ] = None,
+    wheel: Annotated[bool, typer.Option("--wheel", help="Every blade of each row.")] = False,
+    unit: Annotated[str, typer.Option(metavar="U", help="m, cm, mm or in.")] = "mm",
+    to: Annotated[Path | None, typer.Option(metavar="DIR", help="[default: geometry/ in the results]")] = None,
+    out: Out = None,
+) -> None:
+    """Write a design's blades for a mesher or CAD."""
+    from turbostudy.workflows.geometry import geometry
+
+    _print(map(str, geometry(study, out, run=run, formats=formats or (), wheel=wheel, unit=unit, to=to)))
 
 
 @app.command()
@@ -112,11 +165,20 @@ def analyze(
 
 
 @app.command()
-def check(study: StudyFile, out: Out = None) -> None:
+def check(
+    study: StudyFile,
+    out: Out = None,
+    trial: Annotated[bool, typer.Option("--trial", help="Also make one run, and show what was read.")] = False,
+    scheduler: Scheduler = None,
+) -> None:
     """Check a study and say what it would run, without running it."""
     from turbostudy.workflows.check import check
 
-    _print(check(study, out))
+    _print(check(study, out, scheduler))
+    if trial:
+        from turbostudy.workflows.trial import trial as run_trial
+
+        _print(run_trial(study, out, scheduler))
 
 
 @app.command()
