@@ -15,10 +15,11 @@ from turbostudy.doe.variables import Choice, Continuous, Levels, Variable
 from turbostudy.errors import InputError, located
 from turbostudy.expressions import Expression, parse_limits
 from turbostudy.optimize.goal import Goal
+from turbostudy.physics.cfd import Dataset, read_dataset
 from turbostudy.studies.journal import FILE_NAME
 from turbostudy.studies.outcome import RESERVED
 from turbostudy.studies.results import Result, protect
-from turbostudy.tables import Table, read_table
+from turbostudy.tables import Table
 
 _MOST_CHOICES = 50
 _MOST_LEVELS = 12
@@ -41,12 +42,12 @@ def analyze(
     seed: int = 0,
     progress: bool = True,
 ) -> Result:
-    """Analyse a CSV file or a workbook. Column names may be patterns, as in "section*".
+    """Analyse a table, or a folder of exports. Column names may be patterns, as in "section*".
 
     Rows with the same `group` are held out together; `where` keeps the rows for which it is true.
     """
     arguments = {key: value for key, value in locals().items() if value and key not in ("table", "out", "progress")}
-    source = read_table(table)
+    source = read_dataset(table)
     folder = Path(out) if out is not None else Path(f"{source.path.stem}_results")
     protect(folder, [source.path])
     if (folder / FILE_NAME).exists():
@@ -140,12 +141,14 @@ def _selected(table: Table, where: str | None) -> Mask:
     return kept
 
 
-def _runs(table: Table, inputs: list[str], responses: list[str], ids: Any) -> pd.DataFrame:
+def _runs(table: Dataset, inputs: list[str], responses: list[str], ids: Any) -> pd.DataFrame:
     """A run a row, numbered by its place in the table. It has failed if it lacks an input or every output."""
     designs = pd.DataFrame({name: table.column(name) for name in inputs}).replace([np.inf, -np.inf], np.nan)
     values = pd.DataFrame({name: table.numbers(name) for name in responses}).replace([np.inf, -np.inf], np.nan)
     cause = pd.Series("", index=designs.index)
     cause[values.isna().all(axis=1)] = "the table has no result for this row"
+    for row in np.flatnonzero(values.isna().all(axis=1)):
+        cause[row] = table.fault(table.lines[row], responses[0]) or cause[row]
     for name in inputs:
         cause[designs[name].isna()] = f"the table has no value of {name}"
     values[cause != ""] = np.nan
