@@ -157,7 +157,7 @@ class Driver:
                 tasks.append(Task(run.id, point, inputs, journal.attempt(key), job))
         if tasks:
             timeout = None if self.evaluator.queued else self.evaluator.timeout or self._pace.hang_seconds
-            self.executor.submit(Order(tasks, timeout))
+            self.executor.submit(Order(tasks, timeout, self.evaluator.timeout is not None))
             self._flying += 1
 
     def _take(

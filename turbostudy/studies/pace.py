@@ -2,8 +2,8 @@
 
 import math
 
-_HANG_FACTOR, _HANG_SECONDS = 100, 300.0
-_QUICK_SECONDS = 0.05
+_HANG_FACTOR, _HANG_SECONDS = 100, 86_400.0
+_QUICK_SECONDS, _ENOUGH_RUNS = 0.05, 8
 
 
 class Pace:
@@ -23,11 +23,11 @@ class Pace:
     @property
     def quick(self) -> bool:
         """Whether runs are so short that handing them over one by one would show."""
-        return self._total < _QUICK_SECONDS * self.runs
+        return self.runs >= _ENOUGH_RUNS and self._total < _QUICK_SECONDS * self.runs
 
     @property
     def hang_seconds(self) -> float | None:
-        """The timeout of an evaluator that states none."""
+        """The timeout of an evaluator that states none: long, since its first results may have come from a cache."""
         return float(round(max(_HANG_FACTOR * self._longest, _HANG_SECONDS))) if self.runs >= 3 else None
 
     def lead(self, slots: int) -> int:
@@ -35,7 +35,7 @@ class Pace:
 
         A design proposed early misses the latest results, so there is none where waiting would cost under 1 %.
         """
-        if slots == 1 or not self.runs or self.quick:
+        if slots == 1 or self._total <= _QUICK_SECONDS * self.runs:
             return 0
         waiting = self._proposing * self.runs / self._total
         return min(math.ceil(2 * waiting * slots), slots) if waiting > 0.01 else 0

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from turbostudy.studies.coarse import FOLDER_NAME as COARSE_FOLDER
 from turbostudy.studies.edits import carry_over
 from turbostudy.studies.executors.claims import Claim, abandon
 from turbostudy.studies.journal import Journal, locked
@@ -31,6 +32,8 @@ def rehearse(setup: Setup, folder: Path, **options: Any) -> tuple[Journal, list[
     with setup.blame():
         commit(*carry_over(setup, journal, **options))
         Planner(setup, journal, commit).plan_designs()
+    if setup.coarse is not None:
+        rehearse(setup.coarse, folder / COARSE_FOLDER, **options)
     return journal, records
 
 
@@ -48,6 +51,9 @@ def running(setup: Setup, folder: Path, **options: Any) -> Iterator[Planner]:
         with journal.opened():
             journal.write(*records)
             _clear([each for each in Claim.all(folder) if _is_spent(each, journal)])
+            if setup.coarse is not None:
+                with running(setup.coarse, folder / COARSE_FOLDER, **options):
+                    pass  # its edits are carried over now, while the options are at hand
             yield Planner(setup, journal, journal.append)
 
 

@@ -40,9 +40,14 @@ def case_paths(folder: Path) -> list[Path]:
     return sorted(found or export_files(folder.iterdir()), key=lambda path: (case_number(path) or 0, path.name))
 
 
+def _words(case: Path) -> str:
+    """A case's name, with an underscore that follows a number and leads to a setting taken for a space."""
+    return re.sub(r"(?<=\d)_(?=[A-Za-z]\w*=)", " ", case.name)
+
+
 def case_number(case: Path) -> int | None:
     """The first number in a name such as run_0007."""
-    found = re.search(r"\d+", _SETTING.sub("", case.name))
+    found = re.search(r"\d+", _SETTING.sub("", _words(case)))
     return int(found[0]) if found else None
 
 
@@ -63,7 +68,7 @@ def read_dataset(path: str | Path) -> Dataset:
     units: dict[str, str] = {}
     faults: dict[int, dict[str, str]] = {}
     for case in cases:
-        row = {"case": case.name, **dict(_SETTING.findall(re.sub(r"(?<=\d)_(?=[A-Za-z]\w*=)", " ", case.name)))}
+        row = {"case": case.name, **dict(_SETTING.findall(_words(case)))}
         for table in listings:
             row |= next((each for each in _rows(table, units) if _names_case(each, case)), {})
         faults[len(rows) + 1] = _read_case(case, settings, row, units)

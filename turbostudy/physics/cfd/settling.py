@@ -2,8 +2,11 @@
 
 Tails from a half to a tenth of the history are tried. Each is judged by three overlapping means, weighted by a Hann
 window so that a steady oscillation cancels whether or not a whole number of periods fits. Their spread, scaled to a
-fifth of the history, is the drift; the tail with the least gives the value.
+fifth of the history, is the drift; the tail with the least gives the value. Drift that the tail's own noise or
+wandering would explain is not held against it.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +18,8 @@ TOLERANCE = 0.005
 _TAILS = (0.5, 0.35, 0.25, 0.15, 0.1)
 _HORIZON = 0.2
 _FEWEST = 12  # points in a tail that is judged by its means
+_FEWEST_SWINGS = 4  # crossings of the trend, below which they are an overshoot and not a wander
+_MOST_WANDER = 3  # tolerances
 _GROWTH = 1.6  # of the scatter, from the third quarter of a history to the last
 
 
@@ -32,15 +37,14 @@ def settled_value(monitor: Monitor, tolerance: float = TOLERANCE, scale: float =
         return _short(values, tolerance, scale)
     span = steps[-1] - steps[0]
     counts = (max(int((steps >= steps[-1] - share * span).sum()), _FEWEST) for share in _TAILS)
-    drift, noise, mean, scatter = min(
-        (_judge(steps[-count:], values[-count:], span) for count in counts), key=lambda each: each[0] + each[1]
-    )
+    tails = (_judge(steps[-count:], values[-count:], span) for count in counts)
+    drift, noise, wander, mean, scatter = min(tails, key=lambda tail: tail.drift + tail.noise)
     size = max(abs(mean), scale, scatter)
     if abs(mean) < 10 * drift:  # on its way to zero, so only its past gives it a size
         size = max(size, 1e-3 * float(np.quantile(np.abs(values), 0.9)))
     if _blows_up(values, tolerance * size):
         raise Unsettled("is diverging: its swings grow towards the end")
-    if drift > tolerance * size + noise:
+    if drift > tolerance * size + max(noise, min(wander, _MOST_WANDER * tolerance * size)):
         raise Unsettled(
             f"is still drifting, by {drift / size:.2%} in a fifth of the run, where {tolerance:.2%} is allowed"
         )
@@ -54,8 +58,15 @@ def _short(values: Floats, tolerance: float, scale: float) -> float:
     return float(tail.mean())
 
 
-def _judge(steps: Floats, values: Floats, span: float) -> tuple[float, float, float, float]:
-    """A tail's drift, the drift that its noise alone could give, its mean, and its scatter about a line."""
+class _Tail(NamedTuple):
+    drift: float
+    noise: float  # the drift that white noise alone could give
+    wander: float  # and that slow swings about a steady value could
+    mean: float
+    scatter: float  # about a line
+
+
+def _judge(steps: Floats, values: Floats, span: float) -> _Tail:
     place = (steps - steps[0]) / (steps[-1] - steps[0])
     widths = np.gradient(place)
 
@@ -69,12 +80,18 @@ def _judge(steps: Floats, values: Floats, span: float) -> tuple[float, float, fl
     white = np.median(np.abs(np.diff(values, 4))) / 0.6745 / np.sqrt(70)  # differences leave only the noise
     noise = 4 * white * np.linalg.norm(weights(0.25, 0.75))
     mean = values[-1] + weights(0, 1) @ deviations
-    return float(np.ptp(means) * stretch), float(noise * stretch), float(mean), _scatter(values)
+    swings = int((np.diff(_off_line(values) > 0)).sum())
+    wander = 2 * _scatter(values) / np.sqrt(swings) if swings >= _FEWEST_SWINGS else 0.0
+    return _Tail(np.ptp(means) * stretch, noise * stretch, wander * stretch, float(mean), _scatter(values))
+
+
+def _off_line(values: Floats) -> Floats:
+    place, centred = np.linspace(-1, 1, len(values)), values - values.mean()
+    return centred - place * (place @ centred) / (place @ place)
 
 
 def _scatter(values: Floats) -> float:
-    place = np.linspace(-1, 1, len(values))
-    return float(np.std(values - place * (place @ (values - values.mean())) / (place @ place)))
+    return float(np.std(_off_line(values)))
 
 
 def _blows_up(values: Floats, allowed: float) -> bool:

@@ -36,7 +36,7 @@ class Geometry:
             bare = Context(context.folder, [], {}, list(machine.constants), {}, [])
             plain = machine.build(bare)
             if type(plain).blade_rows is Evaluator.blade_rows:
-                raise InputError(f"'{machine.kind}' has no blades; use torque_converter or compressor")
+                raise InputError(f"'{machine.kind}' has no blades; use torque_converter, compressor or cascade")
             self.names = [name for name in context.inputs if name in plain.input_units]
             self._constants = machine.constants
             self.machine = machine.build(

@@ -1,25 +1,29 @@
 """What a function given in code shares with its caller, and so whether another process can stand in."""
 
 import dis
+import re
 import sys
 import sysconfig
 import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-_VALUES = (bool, int, float, complex, str, bytes, type(None), np.number, np.ufunc)
+_VALUES = (bool, int, float, complex, str, bytes, type(None), np.number, np.ufunc, PurePath)
 _STORES = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR")
 # Names by which code reaches its caller's terminal, generators or hidden state.
-_SHARING = {"print", "input", "breakpoint", "random", "globals", "eval", "exec", "getattr", "setattr", "open"}
-_LIBRARIES = {"builtins", "math", "cmath", "numpy", "scipy", "time", "os", "posix", "signal", "ctypes", "statistics"}
+_SHARING = re.compile(r"print|input|breakpoint|std(in|out|err)|random|stats|environ|globals|eval|exec|[gs]etattr")
+_LIBRARIES = re.compile(
+    r"_?(builtins|c?math|numpy|scipy|statistics|json|time|os|posix|io|pathlib|subprocess|sys|signal|ctypes)(\.|$)"
+)
 
 
 def stands_alone(thing: Any, seen: frozenset[int] = frozenset()) -> bool:
-    """Whether it is sure to read only constants and numerical libraries, and to change nothing of its caller's."""
+    """Whether it is sure to read only constants, files and well-known libraries, and to change nothing of its caller's."""
     if isinstance(thing, _VALUES) or id(thing) in seen:
         return True
     seen |= {id(thing)}
@@ -39,12 +43,15 @@ def stands_alone(thing: Any, seen: frozenset[int] = frozenset()) -> bool:
     if vars(thing) or any(_shares(step, thing.__code__) for step in steps):
         return False
     read = [thing.__globals__.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"]
-    read += [cell.cell_contents for cell in thing.__closure__ or ()]
+    try:
+        read += [cell.cell_contents for cell in thing.__closure__ or ()]
+    except ValueError:  # a name that the caller has yet to set
+        return False
     return stands_alone((*read, *(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values()), seen)
 
 
 def _is_library(module: str) -> bool:
-    return module.partition(".")[0] in _LIBRARIES and "random" not in module and "stats" not in module
+    return bool(_LIBRARIES.match(module)) and "random" not in module and "stats" not in module
 
 
 def _shares(step: dis.Instruction, code: types.CodeType) -> bool:
@@ -52,7 +59,7 @@ def _shares(step: dis.Instruction, code: types.CodeType) -> bool:
         return step.argval in code.co_freevars
     if step.opname == "IMPORT_NAME":
         return not _is_library(step.argval)
-    return step.opname in _STORES or (step.opcode in dis.hasname and step.argval in {*_SHARING, "stats", "environ"})
+    return step.opname in _STORES or (step.opcode in dis.hasname and bool(_SHARING.fullmatch(step.argval)))
 
 
 def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:

@@ -10,6 +10,11 @@ class Order(NamedTuple):
 
     tasks: list[Task]
     timeout: float | None = None
+    stated: bool = True  # whether the timeout is the user's own
+
+    def timed_out(self, log: str = "") -> list[Record]:
+        cause = f"timed out after {self.timeout:g} s" + ("" if self.stated else "; evaluator.timeout sets that limit")
+        return self.ending(Outcome("failed", cause=cause, seconds=self.timeout or 0.0, log=log or cause))
 
     def ending(self, outcome: Outcome) -> list[Record]:
         """The records of an order whose tasks all end in one way."""

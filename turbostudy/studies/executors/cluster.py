@@ -5,6 +5,7 @@ repeats is paid for once.
 """
 
 import logging
+import math
 import shlex
 import sys
 import threading
@@ -25,7 +26,7 @@ from turbostudy.studies.executors.slot import Slot, pack
 from turbostudy.studies.outcome import Record
 from turbostudy.studies.sections.cluster import ClusterSection
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS, _SILENT_SECONDS = 10, 30
 _IDLE_SECONDS = 5  # after which a Dask worker lets go of a process, in case the study has died
 
 # On a Dask worker, by study:
@@ -71,6 +72,7 @@ class DaskExecutor:
         self._orders: dict[Any, Order] = {}
         self._ended: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted = 0, -1.0
+        self._patience = time.monotonic() + _SILENT_SECONDS
         try:
             from distributed import Client
         except ImportError:
@@ -110,6 +112,10 @@ class DaskExecutor:
         try:
             future = self._ended.get(timeout=min(1.0, 1.0 if timeout is None else timeout))
         except Empty:
+            if not self._threads and time.monotonic() > self._patience:
+                self._patience = math.inf
+                where = "at the scheduler" if self._jobs is None else f"yet; if jobs have run, see {self._folder}/jobs"
+                logging.getLogger("turbostudy").warning("Waiting: there is no Dask worker %s.", where)
             return []
         try:
             records = future.result()
@@ -157,8 +163,17 @@ def _start_jobs(section: ClusterSection, folder: Path) -> Any:
         if section.kind == "slurm"
         else {"resource_spec": f"select=1:ncpus={section.cores}:mem={size}"}
     )
+    kind: Any = SLURMCluster if section.kind == "slurm" else PBSCluster
+
+    class Job(kind.job_cls):
+        def job_script(self) -> str:
+            """dask-jobqueue does not quote the paths of the TLS keys."""
+            return super().job_script().replace(f" {logs}/.", f" {shlex.quote(str(logs))}/.")
+
     try:
-        cluster = (SLURMCluster if section.kind == "slurm" else PBSCluster)(
+        cluster = kind(
+            job_cls=Job,
+            shared_temp_directory=str(logs),
             name="turbostudy",
             job_name="turbostudy",
             cores=1,

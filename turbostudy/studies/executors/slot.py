@@ -19,7 +19,6 @@ from turbostudy.studies.evaluators.base import Evaluator
 from turbostudy.studies.executors.base import Order
 from turbostudy.studies.executors.claims import FOLDER_NAME, LOST, Claim
 from turbostudy.studies.executors.process_tree import kill_tree
-from turbostudy.studies.executors.worker import timed_out
 from turbostudy.studies.outcome import Outcome, Record
 
 LOG_NAME = "evaluator.log"
@@ -94,7 +93,10 @@ class Slot:
                 return self._ask(order, again=False)
             raise StudyStopped(f"worker processes end as soon as they start; see {self._folder / LOG_NAME}")
         kill_tree(process.pid, patience=2)
-        return order.ending(_death(process.returncode, time.monotonic() - start, order.timeout)), False
+        seconds = time.monotonic() - start
+        if order.timeout and seconds > order.timeout:
+            return order.timed_out(), False
+        return order.ending(_death(process.returncode, seconds)), False
 
     def _start(self) -> "subprocess.Popen[bytes]":
         if not (self._folder / FOLDER_NAME).is_dir():
@@ -141,9 +143,7 @@ def _let_go(process: "subprocess.Popen[bytes]") -> None:
         process.wait()
 
 
-def _death(status: int, seconds: float, timeout: float | None) -> Outcome:
-    if timeout and seconds > timeout:
-        return timed_out(timeout)
+def _death(status: int, seconds: float) -> Outcome:
     how = f"exit status {status}"
     with suppress(ValueError):
         how = signal.Signals(-status).name

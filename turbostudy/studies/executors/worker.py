@@ -27,11 +27,6 @@ _LOCKED_UP_SECONDS = 4  # past the timeout, for code that never lets the watchin
 _LEAK_BYTES, _LEAK_FILES, _LEAK_THREADS = 300e6, 100, 100
 
 
-def timed_out(timeout: float, log: str = "") -> Outcome:
-    cause = f"timed out after {timeout:g} s"
-    return Outcome("failed", cause=cause, seconds=timeout, log=log or cause)
-
-
 class Server:
     def __init__(self, folder: Path, evaluator: Any, parent: int) -> None:
         self._folder, self._evaluator, self._parent = folder, evaluator, parent
@@ -95,9 +90,9 @@ class Server:
                 order, claim, _, start = self._current
                 now = time.monotonic()
                 if order.timeout and now - start > order.timeout:
-                    self._quit(order.ending(timed_out(order.timeout, self._evaluator.log(order.tasks[0]))))
+                    self._quit(order.timed_out(self._evaluator.log(order.tasks[0])))
                 if self._process.memory_info().rss > self._memory:
-                    cause = f"used more than {self._memory / 1e9:.3g} GB of memory"
+                    cause = f"used more than {self._memory / 1e9:.3g} GB of memory; evaluator.memory sets that limit"
                     self._quit(order.ending(Outcome("failed", cause=cause, seconds=now - start, log=cause)))
                 if now - max(touched, start) > 1:
                     touched = now
