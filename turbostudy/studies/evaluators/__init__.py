@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from turbostudy.studies.evaluators.cascade import CascadeSection
 from turbostudy.studies.evaluators.command import CommandSection
 from turbostudy.studies.evaluators.compressor import CompressorSection
 from turbostudy.studies.evaluators.manual import ManualSection
@@ -19,6 +20,7 @@ EvaluatorKind = Annotated[
     | PymooSection
     | TableSection
     | TorqueConverterSection
-    | CompressorSection,
+    | CompressorSection
+    | CascadeSection,
     Field(discriminator="kind"),
 ]
