@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -16,6 +16,7 @@ from pydantic import Field, model_validator
 from turbostudy.doe.variables import Choice
 from turbostudy.errors import InputError, RunFailed, located
 from turbostudy.physics.geometry import BladeRow
+from turbostudy.pictures import Picture
 from turbostudy.settings import OneOrMore
 from turbostudy.studies.evaluators.base import Context, Evaluator, SolverSection
 from turbostudy.studies.evaluators.command_line import SHELLS, CommandLine
@@ -198,6 +199,12 @@ class CommandEvaluator(ReadingEvaluator):
     def log(self, task: Task) -> str:
         path = self.run_folder(task) / LOG_NAME
         return "\n".join([f"The end of {path}:", *(f"  {line}" for line in _tail(path) or ["(nothing)"])])
+
+    def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
+        if self._geometry is None:
+            return []
+        drawn = self._geometry.machine.pictures({name: self._geometry.own(each) for name, each in designs.items()})
+        return [picture for picture in drawn if picture.to_scale]  # its shapes; performance is the solver's to give
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
         return self._geometry.rows(inputs) if self._geometry else []
