@@ -80,18 +80,18 @@ def fit_mixture(sample: Sample, plain: Form) -> Predictor:
     searched = rows if rows < 1.5 * (first := min(max(100, 8 * width), 400)) else first
     fits = _contenders(sample, plain, searched)
     most = 4 if rows <= _MOST_BAGGED_ROWS else 3 if rows <= 500 else 2
-    if searched < rows:
-        more = rows if rows < 1000 else 700
+    if searched < rows or rows >= 8 * width > 128:
+        more = rows if rows <= 1000 else 700
         leaders = _leaders(fits, most, leniency=2)
         fits = [sample.search(each.covariance.form, each.covariance, rows=more, searched=searched) for each in leaders]
         best = _leaders(fits, 1)[0].covariance
         # These take many rows to earn.
         challengers = [replace(best.form, metric=1)] if width > 1 and not best.form.metric else []
         challengers += [replace(best.form, kernel="two_scale")] if best.form.kernel != "two_scale" else []
-        fits += [sample.search(form, best, rows=more, steps=12, searched=more) for form in challengers]
+        fits += [sample.search(form, best, rows=more, steps=8, searched=more) for form in challengers]
         if more < rows:
-            leaders = _leaders(fits, 1 if rows > MOST_EXACT_ROWS else most)
-            fits = [sample.search(each.covariance.form, each.covariance, searched=more) for each in leaders]
+            best = _leaders(fits, 1)[0].covariance
+            fits = [sample.search(best.form, best, searched=more)]
     if rows > MOST_EXACT_ROWS:
         return sparsify(sample.kriging(fits[0]), INDUCING_POINTS)
     return _average(sample, _leaders(fits, most))
@@ -132,7 +132,7 @@ def _contenders(sample: Sample, plain: Form, rows: int) -> list[Likelihood]:
     # Much of engineering is nearly a product of powers, and so nearly linear in logarithms.
     logs = replace(plain, trend="additive", warp=True, warp_response=True, power=0.0, bend=_logarithm(sample.y))
     logarithmic = fit(logs)
-    if width > 1 and rows >= 4 * width:
+    if 1 < width <= min(rows / 4, 16):
         fit(replace(plain, trend="linear", metric=2), simple)
         fit(replace(logs, trend="linear", metric=2), logarithmic)
         fit(replace(logs, trend=plain.trend, metric=2))

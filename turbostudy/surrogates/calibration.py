@@ -63,11 +63,11 @@ def refit_by_fold(sample: Sample, fits: Sequence[Likelihood], folds: Ints) -> tu
     return refits, inflation(errors, variance)
 
 
-def inflation(errors: Floats, variance: Floats, least: float = 0.25) -> float:
+def inflation(errors: Floats, variance: Floats | float) -> float:
     """The factor on `variance` with which 95 % intervals would have held 95 % of `errors`."""
     if len(errors) < 4:
         return 1.0
-    return float(np.clip(interval_variance(errors / np.sqrt(np.maximum(variance, 1e-300))), least, 1e3))
+    return float(np.clip(interval_variance(errors / np.sqrt(np.maximum(variance, 1e-300))), 0.25, 1e3))
 
 
 def interval_variance(errors: Floats) -> float:

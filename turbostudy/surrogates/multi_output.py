@@ -82,6 +82,11 @@ class JointKriging:
     def cross(self, output: int, x: Floats) -> Floats:
         return np.hstack([self.kernel(output, x, j, other) for j, other in enumerate(self.x)])
 
+    def left_out_ratios(self) -> list[Floats]:
+        """Each output's leave-one-out errors, over the standard deviations claimed for them."""
+        ratios = self.weights / np.sqrt(lapack.dpotri(self.cholesky, lower=True)[0].diagonal())
+        return [ratios[rows] for rows in self.rows]
+
     def negative_log_likelihood(self) -> tuple[float, Parameters]:
         """With its gradient, ½ sum((K⁻¹ - ααᵀ) ∘ dK) (Rasmussen and Williams 2006, eq. 5.9)."""
         parts: dict = {}
@@ -129,13 +134,13 @@ class JointOutput:
 class MultiOutputGP(Surrogate):
     """`kernel` is "lmc", "sm_lmc", "csm", "mosm", "mohsm", "ml_mosm" or "ml_mohsm". NaN in y marks a missing output.
 
-    `components` is the papers' Q, and `centres` the harmonizable kernels' P. The search takes up to `steps` steps.
+    `components` is the papers' Q, and `centres` the harmonizable kernels' P. The search takes about `steps` steps.
     """
 
     joint = True
 
     def __init__(
-        self, *, kernel: str = "ml_mosm", components: int = 2, centres: int = 1, steps: int = 120, seed: int = 0
+        self, *, kernel: str = "ml_mosm", components: int = 2, centres: int = 1, steps: int = 90, seed: int = 0
     ) -> None:
         self.kernel = kernel
         self.components = components
@@ -169,17 +174,24 @@ class MultiOutputGP(Surrogate):
         x = [each.features - 0.5 for each in samples]
         spreads = [float(each.y.std()) or each.span for each in samples]
         standard = [(each.y - each.y.mean()) / spread for each, spread in zip(samples, spreads, strict=True)]
-        share = _MOST_SEARCHED_VALUES / sum(map(len, x))
-        searched = [slice(max(int(share * len(each)), 30)) for each in x]
-        data = ([each[rows] for each, rows in zip(part, searched, strict=True)] for part in (x, standard))
-        fit = JointKriging(x, standard, _search(*data, self._start(samples, features), self.steps))
-        precisions = lapack.dpotri(fit.cholesky, lower=True)[0].diagonal()
-        errors = fit.weights / precisions
+        start, share = self._start(samples, features), min(_MOST_SEARCHED_VALUES / sum(map(len, x)), 1.0)
+
+        def first(part: list[Floats], share: float) -> list[Floats]:
+            return [each[: max(int(share * len(each)), min(len(each), 10))] for each in part]
+
+        # The search starts without a quarter of the rows, whose errors show how much it flatters the others.
+        early = _search(first(x, 0.75 * share), first(standard, 0.75 * share), start, start, self.steps)
+        ratios = JointKriging(first(x, share), first(standard, share), early).left_out_ratios()
+        seen = [len(each) for each in first(x, 0.75 * share)]
+        inside, outside = (
+            np.concatenate([np.split(each, [count])[side] for each, count in zip(ratios, seen, strict=True)])
+            for side in (0, 1)
+        )
+        flattery = np.clip(np.mean(outside**2) / (np.mean(inside**2) + 1e-12), 1, 25) if len(outside) > 3 else 1.0
+        fit = JointKriging(x, standard, _search(first(x, share), first(standard, share), start, early, self.steps // 3))
         return [
-            JointOutput(
-                fit, i, float(samples[i].y.mean()), spreads[i], inflation(errors[rows], 1 / precisions[rows], 1.0)
-            )
-            for i, rows in enumerate(fit.rows)
+            JointOutput(fit, i, float(samples[i].y.mean()), spreads[i], float(flattery) * inflation(each, 1.0))
+            for i, each in enumerate(fit.left_out_ratios())
         ]
 
     def _start(self, samples: list[Sample], features: Floats) -> Parameters:
@@ -216,17 +228,17 @@ class MultiOutputGP(Surrogate):
         return start | {"log_noises": np.log(sizes * [each.covariance.nugget for each in alone] + 1e-6)}
 
 
-def _search(x: list[Floats], y: list[Floats], start: Parameters, steps: int) -> Parameters:
-    """Maximise likelihood times prior, in variables whose prior is standard normal."""
-    ends = np.cumsum([0, *(each.size for each in start.values())])
+def _search(x: list[Floats], y: list[Floats], centre: Parameters, start: Parameters, steps: int) -> Parameters:
+    """Maximise likelihood times a prior about `centre`, in variables that make that prior standard normal."""
+    ends = np.cumsum([0, *(each.size for each in centre.values())])
 
-    def coloured(name: str, white: Floats) -> Floats:
-        spread, own = _PRIORS[name]
-        shared = white.mean(axis=0 if name == "metrics" else 1, keepdims=True) if own < 1 else 0
-        return spread * (own * white + (1 - own) * shared)
+    def coloured(name: str, values: Floats, power: int = 1) -> Floats:
+        spread, own = (each**power for each in _PRIORS[name])
+        shared = values.mean(axis=0 if name == "metrics" else 1, keepdims=True) if own != 1 else 0
+        return spread * (own * values + (1 - own) * shared)
 
     def unpack(offsets: Floats) -> Parameters:
-        pieces = zip(start.items(), pairwise(ends), strict=True)
+        pieces = zip(centre.items(), pairwise(ends), strict=True)
         return {name: each + coloured(name, offsets[a:b].reshape(each.shape)) for (name, each), (a, b) in pieces}
 
     def objective(offsets: Floats) -> tuple[float, Floats]:
@@ -234,8 +246,9 @@ def _search(x: list[Floats], y: list[Floats], start: Parameters, steps: int) -> 
             value, gradient = JointKriging(x, y, unpack(offsets)).negative_log_likelihood()
         except np.linalg.LinAlgError:
             return 1e10, offsets
-        by_offset = np.concatenate([coloured(name, gradient[name]).ravel() for name in start])
+        by_offset = np.concatenate([coloured(name, gradient[name]).ravel() for name in centre])
         return value + 0.5 * offsets @ offsets, by_offset + offsets
 
-    options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-6, "maxcor": 20}
-    return unpack(minimize(objective, np.zeros(ends[-1]), jac=True, method="L-BFGS-B", options=options).x)
+    offsets = np.concatenate([coloured(name, start[name] - centre[name], -1).ravel() for name in centre])
+    options = {"maxfun": steps, "maxiter": max(steps, 1), "ftol": 1e-6, "maxcor": 20}
+    return unpack(minimize(objective, offsets, jac=True, method="L-BFGS-B", options=options).x)
