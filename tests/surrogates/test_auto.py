@@ -81,3 +81,11 @@ def test_a_jump_between_batches_is_found_but_a_trend_that_the_inputs_explain_is_
     assert found.inside - found.outside == pytest.approx(3, abs=0.2)
     rigs = np.array(["a", "b", "c"] * 30)
     assert jump(x, y + 3 * (rigs == "b"), rigs).group == "b"
+
+
+def test_a_small_departure_or_a_response_that_is_mostly_zero_is_not_divergence():
+    x, y = sample(40), np.zeros((40, 2))
+    x[7], y[:, 0] = 2.0, 0.5 - 1e-5 * x[:, 0]
+    y[7], y[:12, 1] = [0.499, 0.0], 1e-3 * x[:12, 1]
+    y[7, 1] = 0.2
+    assert not find_diverged(x, y).any()

@@ -39,7 +39,7 @@ def diverged_values(features: Floats, y: Floats) -> Mask:
     for column, marks in zip(table.T, found.T, strict=True):
         sound = column[~doubted & np.isfinite(column)]
         if len(sound) >= _FEWEST_ROWS and np.ptp(sound) > 0:
-            marks |= doubted & (_beyond(column, sound) > _ACCOMPANYING_GAP)
+            marks |= doubted & (_beyond(column, sound) > _ACCOMPANYING_GAP) & _gross(column, sound)
     return found.reshape(y.shape)
 
 
@@ -48,11 +48,20 @@ def _beyond(values: Floats, ordinary: Floats) -> Floats:
     return np.maximum(values - ordinary.max(), ordinary.min() - values) / np.ptp(ordinary)
 
 
+def _gross(values: Floats, ordinary: Floats) -> Mask:
+    """A diverged solver is not out by a few per cent. And a response that mostly sits at one value, such as a length
+    of separated flow, has no ordinary range to judge by.
+    """
+    at_rest = np.unique(ordinary, return_counts=True)[1].max() > len(ordinary) / 2
+    return (np.abs(values - np.median(ordinary)) > 0.2 * np.abs(np.median(ordinary))) & (not at_rest)
+
+
 def _diverged(features: Floats, y: Floats) -> Mask:
     suspect = _past_a_gap(y)
     if not suspect.any():
         return suspect
-    ordinary = y[~suspect]
+    sound, ordinary = ~suspect, y[~suspect]
+    suspect &= _gross(y, ordinary)
     absurd = suspect & (_beyond(y, ordinary) > _ABSURD_GAP) & (np.abs(y) > 30 * np.abs(ordinary).max())
     if (ordinary > 0).all() or (ordinary < 0).all():  # a response that spans decades is judged in decades
         same_sign = y * ordinary[0] > 0
@@ -61,7 +70,7 @@ def _diverged(features: Floats, y: Floats) -> Mask:
         rows = np.flatnonzero(suspect & (side * y > side * np.median(ordinary)))
         if (~absurd[rows]).any():
             rows = rows[~absurd[rows]]
-            absurd[rows] = ~_accounted_for(features[rows], features[~suspect], side * ordinary)
+            absurd[rows] = ~_accounted_for(features[rows], features[sound], side * ordinary)
     return absurd
 
 
@@ -85,7 +94,7 @@ def _accounted_for(suspects: Floats, features: Floats, y: Floats) -> Mask:
     """
     rows = np.random.default_rng(0).permutation(len(y))[:_MOST_MODELLED_ROWS]
     trend = fit_kriging(features[rows], rankdata(y)[rows], Form(np.zeros(features.shape[1]), trend="quadratic"))
-    foreseen = trend.mean(suspects) >= np.quantile(trend.mean(features[rows]), 0.9)
+    foreseen = trend.mean(suspects) >= np.quantile(trend.mean(features[rows]), 0.8)
 
     width = features.shape[1]
     directions = np.eye(width)

@@ -13,14 +13,15 @@ from turbostudy.errors import InputError
 from turbostudy.surrogates.base import Predictor, Surrogate
 from turbostudy.surrogates.calibration import inflation
 from turbostudy.surrogates.covariance import Form
-from turbostudy.surrogates.kriging import Sample
+from turbostudy.surrogates.kriging import Kriging, Sample
 from turbostudy.surrogates.likelihood import factorise
-from turbostudy.surrogates.options import require_count, require_option
+from turbostudy.surrogates.options import require_count, require_flags, require_option
 from turbostudy.surrogates.posterior import Posterior
 from turbostudy.surrogates.spectral import FAMILIES, Parameters, SpectralKernel, shapes, total
 from turbostudy.surrogates.storage import stored
 from turbostudy.surrogates.triangular import solve_lower
 from turbostudy.surrogates.tuning import Ranges
+from turbostudy.surrogates.warps import ResponseScale
 
 MOST_VALUES = 6000  # rows × responses
 _MOST_SEARCHED_VALUES = 1000
@@ -28,15 +29,15 @@ _LEAST_NOISE = 1e-7
 # The priors are normal and centred where the search starts. Each has a standard deviation, and the share of it
 # by which the outputs may differ: one with few runs then follows the others.
 _PRIORS = {
-    "log_variances": (2.0, 0.3),
-    "weights": (1.5, 1),
-    "frequencies": (0.5, 0.3),
+    "log_variances": (1.2, 0.3),
+    "weights": (0.3, 1),
+    "frequencies": (0.3, 0.3),
     "phases": (0.3, 1),
     "delays": (0.03, 1),
     "log_windows": (1.5, 0.3),
     "centres": (0.3, 1),
-    "metrics": (0.2, 0.4),
-    "log_noises": (3.0, 1),
+    "metrics": (0.12, 0.4),
+    "log_noises": (1.5, 1),
 }
 
 
@@ -109,6 +110,7 @@ class JointKriging:
 class JointOutput:
     joint: JointKriging
     output: int
+    scale: ResponseScale
     centre: float
     spread: float
     inflation: float
@@ -119,7 +121,8 @@ class JointOutput:
         return None if metrics is None else metrics[self.output]
 
     def mean(self, features: Floats) -> Floats:
-        return self.centre + self.spread * (self.joint.cross(self.output, features - 0.5) @ self.joint.weights)
+        standard = self.joint.cross(self.output, features - 0.5) @ self.joint.weights
+        return self.scale.restore(self.centre + self.spread * standard)
 
     def posterior(self, features: Floats, covariance: bool = False) -> Posterior:
         fit, i, x, size = self.joint, self.output, features - 0.5, self.inflation * self.spread**2
@@ -128,23 +131,32 @@ class JointOutput:
         variance = size * np.maximum(fit.kernel.diagonal(i, x) - (explained**2).sum(axis=0), 0)
         joint = size * (fit.kernel(i, x, i, x) - explained.T @ explained) if covariance else None
         mean = self.centre + self.spread * (cross @ fit.weights)
-        return Posterior(mean, variance, np.full(len(features), size * fit.noises[i]), joint)
+        return self.scale.restore_posterior(Posterior(mean, variance, np.full(len(x), size * fit.noises[i]), joint))
 
 
 class MultiOutputGP(Surrogate):
     """`kernel` is "lmc", "sm_lmc", "csm", "mosm", "mohsm", "ml_mosm" or "ml_mohsm". NaN in y marks a missing output.
 
     `components` is the papers' Q, and `centres` the harmonizable kernels' P. The search takes about `steps` steps.
+    With `warp_response`, each response is first put on the scale that its own Gaussian process prefers.
     """
 
     joint = True
 
     def __init__(
-        self, *, kernel: str = "ml_mosm", components: int = 2, centres: int = 1, steps: int = 90, seed: int = 0
+        self,
+        *,
+        kernel: str = "ml_mosm",
+        components: int = 4,
+        centres: int = 1,
+        warp_response: bool = True,
+        steps: int = 50,
+        seed: int = 0,
     ) -> None:
         self.kernel = kernel
         self.components = components
         self.centres = centres
+        self.warp_response = warp_response
         self.steps = steps
         self.seed = seed
 
@@ -152,11 +164,12 @@ class MultiOutputGP(Surrogate):
         require_option("kernel", self.kernel, FAMILIES)
         require_count("components", self.components, 1, 12)
         require_count("centres", self.centres, 1, 6)
+        require_flags(warp_response=self.warp_response)
         require_count("steps", self.steps, 1, 100_000)
         require_count("seed", self.seed, 0, 2**32 - 1)
 
     def search_ranges(self) -> Ranges:
-        return {"components": (1, 4)} | ({"centres": (1, 2)} if FAMILIES[self.kernel].windows else {})
+        return {"components": (1, 6)} | ({"centres": (1, 2)} if FAMILIES[self.kernel].windows else {})
 
     @property
     def metrics_(self) -> Floats:
@@ -172,9 +185,18 @@ class MultiOutputGP(Surrogate):
             )
         samples = [Sample(features[known], column[known]) for column, known in zip(y.T, ~np.isnan(y.T), strict=True)]
         x = [each.features - 0.5 for each in samples]
-        spreads = [float(each.y.std()) or each.span for each in samples]
-        standard = [(each.y - each.y.mean()) / spread for each, spread in zip(samples, spreads, strict=True)]
-        start, share = self._start(samples, features), min(_MOST_SEARCHED_VALUES / sum(map(len, x)), 1.0)
+        form = Form(np.zeros(features.shape[1]), "squared_exponential", warp_response=self.warp_response)
+        found = [each.search(form, rows=250) for each in samples]
+        alone = [sample.kriging(each) for sample, each in zip(samples, found, strict=True)]
+        warped = [each.scale(each.y) for each in alone]
+        spreads = [float(each.std()) or 1.0 for each in warped]
+        standard = [(each - each.mean()) / spread for each, spread in zip(warped, spreads, strict=True)]
+        sizes = np.clip(
+            [each.variance / (each.factor * spread) ** 2 for each, spread in zip(found, spreads, strict=True)],
+            1e-6,
+            100,
+        )
+        start, share = self._start(alone, sizes, features), min(_MOST_SEARCHED_VALUES / sum(map(len, x)), 1.0)
 
         def first(part: list[Floats], share: float) -> list[Floats]:
             return [each[: max(int(share * len(each)), min(len(each), 10))] for each in part]
@@ -190,21 +212,21 @@ class MultiOutputGP(Surrogate):
         flattery = np.clip(np.mean(outside**2) / (np.mean(inside**2) + 1e-12), 1, 25) if len(outside) > 3 else 1.0
         fit = JointKriging(x, standard, _search(first(x, share), first(standard, share), start, early, self.steps // 3))
         return [
-            JointOutput(fit, i, float(samples[i].y.mean()), spreads[i], float(flattery) * inflation(each, 1.0))
+            JointOutput(
+                fit, i, alone[i].scale, float(warped[i].mean()), spreads[i], float(flattery) * inflation(each, 1.0)
+            )
             for i, each in enumerate(fit.left_out_ratios())
         ]
 
-    def _start(self, samples: list[Sample], features: Floats) -> Parameters:
-        """Each response's own Gaussian process gives its scales, and how it goes with the others.
+    def _start(self, alone: list[Kriging], sizes: Floats, features: Floats) -> Parameters:
+        """Each response's own Gaussian process gives its scales and signal variance (`sizes`), and how it goes with the others.
 
         Component q starts with the scales of one response, the best known first, and with the weights of a
         Cholesky factor of the responses' correlations. Any further ones start shorter and weaker.
         """
-        rng, outputs, width = np.random.default_rng(self.seed), len(samples), features.shape[1]
-        alone = [each.search(Form(np.zeros(width), "squared_exponential"), rows=250) for each in samples]
-        sizes = np.array([min(each.variance / (each.y.var() + 1e-12), 100) for each in alone]) + 1e-6
-        order = np.argsort([-len(each) for each in samples], kind="stable")
-        curves = np.array([samples[i].kriging(alone[i]).mean(features[:500]) for i in order])
+        rng, outputs, width = np.random.default_rng(self.seed), len(alone), features.shape[1]
+        order = np.argsort([-len(each.y) for each in alone], kind="stable")
+        curves = np.array([alone[i].mean(features[:500]) for i in order])
         curves -= curves.mean(axis=1, keepdims=True)
         curves /= np.linalg.norm(curves, axis=1, keepdims=True) + 1e-300
         mixing = np.linalg.cholesky(0.9 * curves @ curves.T + 0.1 * np.eye(outputs))[np.argsort(order)]
@@ -214,7 +236,8 @@ class MultiOutputGP(Surrogate):
         for q in range(count):
             further, lead = divmod(q, outputs)
             leads = [order[lead]] * spectra if count >= outputs or spectra == 1 else range(outputs)
-            start["log_variances"][q] = [2.0 * bool(further) - 2 * alone[i].covariance["lengths"] for i in leads]
+            lengths = np.array([alone[i].covariance["lengths"] for i in leads])
+            start["log_variances"][q] = -2 * (np.minimum(lengths, np.log(width)) - 1 if further else lengths)
             weights = (
                 mixing[:, [lead]] if count >= outputs else mixing if spectra == 1 else np.copysign(1, mixing[:, :1])
             )

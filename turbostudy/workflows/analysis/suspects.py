@@ -13,7 +13,7 @@ from turbostudy.workflows.analysis.case import Case, Findings
 
 def set_aside_diverged(case: Case, findings: Findings) -> dict[str, list[dict[str, Any]]]:
     """Blank each diverged value in `case.runs`, keeping it in the run's cause. Returns them by response."""
-    runs, names = case.runs, list(case.responses)
+    runs, names = case.runs, [name for name in case.responses if name in (*case.modelled, *case.goal.names)]
     rows = runs.index[runs[names].notna().any(axis=1)]
     if not case.surrogate.set_aside or not len(rows):
         return {}
