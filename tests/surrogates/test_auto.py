@@ -35,7 +35,7 @@ def test_the_fit_does_not_depend_on_units_or_row_order():
 @pytest.mark.parametrize("junk", [1e9, -999.0, 0.0])
 def test_a_diverged_value_is_set_aside_for_its_own_response_only(junk):
     x = sample(60)
-    x[7] = 2.0
+    x[7] = 1.77
     y = np.column_stack([0.9 + 0.01 * np.sin(x[:, 0] * x[:, 1]), x[:, 2]])
     spoilt = y.copy()
     spoilt[7, 0] = junk
