@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -32,14 +31,9 @@ def _print(lines: Iterable[str]) -> None:
 
 
 def _finish(result: Any) -> None:
-    from turbostudy.reports.verdict import verdict
+    from turbostudy.reports.verdict import summary_lines
 
-    _print(
-        [
-            *(sentence for paragraph in verdict(result).values() for sentence in paragraph),
-            f"Report: {result.report}",
-        ]
-    )
+    _print(summary_lines(result))
     if not result.summary["runs"]["ok"] and not result.summary["runs"]["pending"]:
         raise typer.Exit(1)
 
@@ -68,16 +62,12 @@ def demo(
 ) -> None:
     """Copy a shipped example here and run it."""
     from turbostudy.studies import examples
+    from turbostudy.workflows.demo import demo
 
     if list_:
-        _print(f"{key:24}{title}" for key, title in examples.titles().items())
+        _print(f"{key:25}{title}" for key, title in examples.titles().items())
         return
-    study = examples.copy(name or examples.DEFAULT, Path())
-    typer.echo(f"Running {study}")
-    if workflow := examples.workflow(study.parent.name):
-        _print(import_module(f"turbostudy.workflows.{workflow}").run_demo(study, out))
-    else:
-        _finish(turbostudy.run(study, out, workers=workers))
+    _print(demo(name, out, workers))
 
 
 @app.command()

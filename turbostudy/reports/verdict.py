@@ -22,11 +22,19 @@ def verdict(result: Result) -> dict[str, list[str]]:
     return {question: sentences for question, sentences in paragraphs.items() if sentences}
 
 
+def summary_lines(result: Result) -> list[str]:
+    return [*(sentence for paragraph in verdict(result).values() for sentence in paragraph), f"Report: {result.report}"]
+
+
 def _runs(result: Result) -> list[str]:
     counts = result.summary["runs"]
     parts = [f"{counts[status]:,} {status}" for status in ("ok", "failed", "pending") if counts[status]]
     tally = ", all successful" if counts["ok"] == counts["total"] else f": {joined(parts)}"
     sentences = [f"{counted(counts['total'], 'run')}{tally}. {result.summary['source']}"]
+    if coarse := (found := result.summary.get("optimization", {})).get("coarse"):
+        sentences.append(
+            f"With {counted(coarse['runs'], 'coarse run')}, the cost was that of {found['cost']:.3g} runs."
+        )
     if counts["failed"]:
         commonest = result.runs.loc[result.runs["status"] == "failed", "cause"].mode().iloc[0]
         sentences.append(f"The commonest cause of failure: {commonest.rstrip('.')}.")

@@ -28,7 +28,10 @@ def _comparison(result: Result) -> list[Block]:
         if len(values) == 2:
             values.append(change(values[1], values[0]) if name in summary["responses"] else "")
         rows.append([label(result, name), *values])
-    return [Table(["", *designs, *["Change"] * (len(designs) - 1)], rows, "Values from runs, not from a surrogate.")]
+    caption = "Values from runs" + (
+        ", except those named predicted." if found.get("predicted") else ", not from a surrogate."
+    )
+    return [Table(["", *designs, *["Change"] * (len(designs) - 1)], rows, caption)]
 
 
 def _suggestions(result: Result) -> list[Block]:

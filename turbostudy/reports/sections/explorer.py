@@ -46,7 +46,7 @@ def build(result: Result) -> Section:
         "pair": pair[:2],
         "senses": [[name, f"{word} is better"] for key, word in _SENSES.items() for name in found.get(key, [])],
     }
-    text = "Every point is a run, not a prediction. Drag a box on the plot or along an axis to select runs, "
+    text = "Every point is a run. Drag a box on the plot or along an axis to select runs, "
     text += "and click a run to follow it here and in the profiler."
     if len(runs) < len(result.runs):
         text += f" An even sample of {len(runs):,} runs is shown, with the front; runs.csv holds them all."
