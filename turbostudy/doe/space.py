@@ -18,6 +18,10 @@ from turbostudy.expressions import Columns, Limit
 if TYPE_CHECKING:
     import pandas as pd
 
+_FEWEST_WALKERS = 200
+_MOST_STEPS = 600
+_STEPS_INSIDE = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Space:
@@ -117,12 +121,36 @@ class Space:
             centres = [each.centre(np.arange(len(each.values))) for each in self if not isinstance(each, Continuous)]
             frame = self.decode(np.stack(np.meshgrid(*centres, indexing="ij"), -1).reshape(-1, len(self)))
         else:
-            unit = rng.random((count, len(self)))
-            if self.limits:  # they may leave a small share of the cube
-                unit = rng.random((max(count, min(200 * count, 4_000_000 // len(self))), len(self)))
-                unit = unit[self.shortfall(self.columns(unit)) == 0][:count]
-            frame = self.decode(unit)
+            frame = self.decode(self._within_limits(count, rng) if self.limits else rng.random((count, len(self))))
         return frame.iloc[self.fresh(frame, taken)].reset_index(drop=True)
+
+    def _within_limits(self, count: int, rng: np.random.Generator) -> Floats:
+        """Up to `count` random unit points that meet the limits, however small a share of the cube those leave.
+
+        Where rejection finds too few, a population walks by differences of its own members (ter Braak 2006).
+        A step may never raise the breach, so it first enters the allowed region and then spreads over it.
+        """
+        unit = rng.random((max(count, min(20 * count, 4_000_000 // len(self))), len(self)))
+        breach = self.shortfall(self.columns(unit))
+        nearest = np.argsort(breach, kind="stable")[: max(count, _FEWEST_WALKERS)]
+        unit, breach = unit[nearest], breach[nearest]
+        steps_inside = _STEPS_INSIDE * (breach[:count] > 0).any()
+        for step in range(_MOST_STEPS):
+            if steps_inside <= 0:
+                break
+            if step % 10 == 0:  # the worst of those still outside start again from better ones
+                order = np.argsort(breach, kind="stable")
+                worst = order[-len(order) // 4 :]
+                worst = worst[breach[worst] > 0]
+                unit[worst], breach[worst] = unit[order[: len(worst)]], breach[order[: len(worst)]]
+            stride = unit[rng.permutation(len(unit))] - unit[rng.permutation(len(unit))]
+            stride += 0.01 * rng.normal(size=unit.shape) * (rng.random((len(unit), 1)) < 0.3)
+            trial = unit + stride * rng.random((len(unit), 1)) ** 2
+            trial_breach = self.shortfall(self.columns(trial))
+            moved = (trial_breach <= breach) & (np.abs(trial - 0.5) <= 0.5).all(axis=1)
+            unit[moved], breach[moved] = trial[moved], trial_breach[moved]
+            steps_inside -= (breach == 0).all()
+        return unit[breach == 0][:count]
 
 
 def _to_12_digits(values: Floats) -> Floats:

@@ -1,16 +1,20 @@
 """Bayesian optimisation: the proposer for runs that are dear."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from turbostudy.doe.hypercube import hypercube_design
 from turbostudy.optimize.acquisition import Acquisition
-from turbostudy.optimize.belief import Corrected
+from turbostudy.optimize.belief import Features
 from turbostudy.optimize.outlook import FEWEST_RUNS, Beliefs
 from turbostudy.optimize.proposer import History
 from turbostudy.optimize.robust import RobustOutlook
+from turbostudy.surrogates.divergence import diverged_values
 from turbostudy.threads import blas_threads_for
 
+_ABSURD = 100  # times the range of the middle values
 _PROBING_SHARE = 0.85  # of the budget; the last runs of a robust study go to the designs themselves
 
 
@@ -18,6 +22,7 @@ class SurrogateProposer:
     """Models each objective and limit, and the failures, by a Gaussian process."""
 
     def propose(self, history: History, count: int, rng: np.random.Generator) -> pd.DataFrame:
+        history = _without_absurd_values(history)
         if not _can_model(history):
             return hypercube_design(history.space, count, seed=rng, taken=history.runs).points
         picks: list[pd.DataFrame] = []
@@ -34,25 +39,37 @@ class SurrogateProposer:
                 picks.append(pick)
         return picks[0] if len(picks) == 1 else pd.concat(picks or [pick], ignore_index=True)
 
-    def propose_coarse(self, history: History, cost: float, rng: np.random.Generator) -> pd.DataFrame:
-        """The most promising design, if a coarse run there removes enough doubt to be worth its `cost`; or none."""
-        if history.coarse is None or not _can_model(history):
-            return history.runs[history.space.names][:0]
+    def propose_coarse(self, history: History, cost: float, count: int, rng: np.random.Generator) -> pd.DataFrame:
+        """Up to `count` promising designs at which a coarse run removes enough doubt to be worth its `cost`."""
+        history, picks = _without_absurd_values(history), [history.runs[history.space.names][:0]]
+        if count < 1 or history.coarse is None or not _can_model(history):
+            return picks[0]
         with blas_threads_for(0):
-            acquisition = Acquisition(history, _outlook(history))
-            pick, outlook = acquisition.best(rng), acquisition.outlook
-            pick = pick.iloc[history.space.fresh(pick, history.coarse.designs)]
+            acquisition = Acquisition(history, outlook := _outlook(history))
             beliefs = outlook.beliefs if isinstance(outlook, RobustOutlook) else outlook
-            assert isinstance(beliefs, Beliefs)
-            shares = [
-                (parts[1] ** 2 / (parts[1] ** 2 + parts[2] ** 2)).item()
-                for parts in (
-                    each.parts(beliefs.features(pick))
-                    for each in beliefs.each
-                    if isinstance(each, Corrected) and len(pick)
-                )
-            ]
-        return pick if shares and max(shares) > 1.0 * cost else pick[:0]
+            while len(picks) <= count:
+                pick = acquisition.best(rng)
+                if not len(history.space.fresh(pick, history.coarse.designs)) or beliefs.coarse_share(pick) <= cost:
+                    break
+                picks.append(pick)
+                acquisition.expect(pick)
+        return pd.concat(picks[1:] or picks, ignore_index=True)
+
+
+def _without_absurd_values(history: History) -> History:
+    """A run that diverged counts as failed. A value that is only surprising stays, since it may be the discovery."""
+    values = history.values[known := np.isfinite(history.values).all(axis=1)]
+    if len(values) < FEWEST_RUNS:
+        return history
+    low, high = np.quantile(values, [0.2, 0.8], axis=0)
+    far = np.maximum(values - high, low - values) > _ABSURD * (high - low)
+    if not (doubted := far.any(axis=0) & (high > low)).any():
+        return history
+    diverged = diverged_values(Features(history.space)(history.rows(known)), values[:, doubted]) & far[:, doubted]
+    runs, rows = history.runs.copy(), np.flatnonzero(known)[diverged.any(axis=1)]
+    runs.loc[runs.index[rows], runs.columns.difference([*history.space.names, "run", "status", "cause"])] = np.nan
+    runs.loc[runs.index[rows], "status"] = "failed"
+    return replace(history, runs=runs)
 
 
 def _can_model(history: History) -> bool:

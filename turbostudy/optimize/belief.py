@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any, Literal
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from turbostudy.surrogates.covariance import Form
 from turbostudy.surrogates.kriging import Kriging, fit_kriging
 from turbostudy.surrogates.warps import ResponseScale
 
-Kind = Literal["any", "plain", "drift"]  # plain warps nothing; drift has a coarse estimate as its last feature
 _MOST_SEARCHED_ROWS = 200
 _MOST_ROWS = 1000
 
@@ -76,9 +75,9 @@ class Belief:
     warp: Warp
 
     @classmethod
-    def fit(cls, features: Floats, y: Floats, log_ratios: tuple[float, ...], kind: Kind = "any") -> Belief:
-        """Rows come in the order of their runs."""
-        found = _hyperparameters(features, y, log_ratios, kind)
+    def fit(cls, features: Floats, y: Floats, log_ratios: tuple[float, ...], drift: bool = False) -> Belief:
+        """Rows come in the order of their runs. With `drift`, the last feature is a coarse estimate of y."""
+        found = _hyperparameters(features, y, log_ratios, drift)
         span = float(np.ptp(y)) or 1e-6 * (abs(float(y[0])) or 1.0)
         warp = Warp(ResponseScale(float(y.min()), span, found.scale.bend))
         rows = slice(-_MOST_ROWS, None)
@@ -110,7 +109,8 @@ class Corrected:
     @classmethod
     def fit(cls, features: Floats, y: Floats, log_ratios: tuple[float, ...], coarse: Belief) -> Corrected:
         return cls(
-            coarse, Belief.fit(_joined(features, coarse.kriging.mean(features), coarse), y, (*log_ratios, 0.0), "drift")
+            coarse,
+            Belief.fit(_joined(features, coarse.kriging.mean(features), coarse), y, (*log_ratios, 0.0), drift=True),
         )
 
     @property
@@ -139,6 +139,22 @@ def _joined(features: Floats, estimate: Floats, coarse: Belief) -> Floats:
     return np.column_stack([features, estimate / coarse.kriging.y.max()])
 
 
+class _Form(Form):
+    """Shorter length scales and a stronger trend than prediction alone calls for: a search must expect optima."""
+
+    @cached_property
+    def beliefs(self) -> dict[str, Any]:
+        usual, width = Form.beliefs.func(self), len(self.log_ratios)  # type: ignore[attr-defined]
+        drift = self.drift * (np.arange(width) == width - 1)
+        return usual | {
+            "lengths": usual["lengths"]._replace(centre=np.log(0.5 * width**0.5) + 2 * drift, spread=1.8, shared=0.5),
+            "trend": usual["trend"]._replace(centre=3.0 * drift, spread=0.2, shared=1.5),
+            "trend_decay": usual["trend_decay"]._replace(centre=0.3),
+            "nugget": usual["nugget"]._replace(centre=-12.0, spread=4.0),
+            "rough_share": usual["rough_share"]._replace(centre=0.0, spread=3.0),
+        }
+
+
 def _milestone(rows: int, growth: float) -> int:
     """The last count up to `rows` in a series that rises by the factor `growth`."""
     reached = 1
@@ -147,7 +163,7 @@ def _milestone(rows: int, growth: float) -> int:
     return reached
 
 
-def _hyperparameters(features: Floats, y: Floats, log_ratios: tuple[float, ...], kind: Kind) -> Kriging:
+def _hyperparameters(features: Floats, y: Floats, log_ratios: tuple[float, ...], drift: bool) -> Kriging:
     """Searched afresh at rare milestones and refined at frequent ones, on the rows that there were then.
 
     They depend on the rows alone, so remembering them saves time and cannot change a proposal.
@@ -157,13 +173,13 @@ def _hyperparameters(features: Floats, y: Floats, log_ratios: tuple[float, ...],
     def first(rows: int) -> bytes:
         return table[:rows][-_MOST_SEARCHED_ROWS:].tobytes()
 
-    rare = _milestone(len(y), 1.3) if len(y) > 8 else len(y)
-    frequent = max(_milestone(len(y), 1.06), rare)
+    rare = _milestone(len(y), 1.4) if len(y) > 8 else len(y)
+    frequent = max(_milestone(len(y), 1.08), rare)
     if np.ptp(y[:frequent][-_MOST_SEARCHED_ROWS:]) == 0 or np.ptp(y[:rare][-_MOST_SEARCHED_ROWS:]) == 0:
         rare = frequent = len(y)
     if frequent == rare:
-        return _searched(first(rare), log_ratios, kind)
-    return _refined(first(frequent), first(rare), log_ratios, kind)
+        return _searched(first(rare), log_ratios, drift)
+    return _refined(first(frequent), first(rare), log_ratios, drift)
 
 
 def _split(table: bytes, width: int) -> tuple[Floats, Floats]:
@@ -178,20 +194,18 @@ def _tied_at_an_end(y: Floats) -> bool:
 
 
 @lru_cache(maxsize=128)
-def _searched(table: bytes, log_ratios: tuple[float, ...], kind: Kind) -> Kriging:
+def _searched(table: bytes, log_ratios: tuple[float, ...], drift: bool) -> Kriging:
     features, y = _split(table, len(log_ratios))
-    form = Form(np.array(log_ratios), kernel="mixed", trend="additive", drift=kind == "drift")
+    form = _Form(np.array(log_ratios), kernel="mixed", trend="quadratic", drift=drift)
     simple = fit_kriging(features, y, form, steps=10)
-    if kind == "plain":
-        return simple
     form = replace(form, warp=True, warp_response=not _tied_at_an_end(y))
     warped = fit_kriging(features, y, form, simple.covariance, steps=10)
     return warped if warped.evidence > simple.evidence + 1.0 else simple
 
 
 @lru_cache(maxsize=128)
-def _refined(table: bytes, earlier: bytes, log_ratios: tuple[float, ...], kind: Kind) -> Kriging:
+def _refined(table: bytes, earlier: bytes, log_ratios: tuple[float, ...], drift: bool) -> Kriging:
     features, y = _split(table, len(log_ratios))
-    start = _searched(earlier, log_ratios, kind).covariance
+    start = _searched(earlier, log_ratios, drift).covariance
     form = replace(start.form, warp_response=False) if _tied_at_an_end(y) else start.form
     return fit_kriging(features, y, form, start, steps=3, searched=len(y) - 1)

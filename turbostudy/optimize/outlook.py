@@ -9,7 +9,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.special import log_ndtr
 
-from turbostudy.arrays import Floats, Mask
+from turbostudy.arrays import Floats
 from turbostudy.expressions import Columns
 from turbostudy.optimize.belief import Belief, Corrected, Features, Warp
 from turbostudy.optimize.proposer import History
@@ -23,8 +23,8 @@ class Outlook(Protocol):
     @property
     def warps(self) -> Sequence[Warp]: ...
 
-    def __call__(self, designs: Columns) -> tuple[Floats, Floats]:
-        """Means and standard deviations, each (quantities, designs)."""
+    def __call__(self, designs: Columns, wanted: Sequence[int] | None = None) -> tuple[Floats, Floats]:
+        """Means and standard deviations, each (quantities, designs), of all quantities or the `wanted` ones."""
         ...
 
     def expecting(self, designs: Columns) -> Self:
@@ -48,7 +48,7 @@ class Beliefs:
         each: list[Belief | Corrected] = []
         for index, y in enumerate(values(history).T):
             rough = y[:0] if coarse is None else values(coarse)[:, index]
-            known, roughly = _usable(x, y), _usable(coarse_x, rough)
+            known, roughly = np.isfinite(y), np.isfinite(rough)
             if roughly.sum() >= FEWEST_RUNS and np.ptp(rough[roughly]) > 0:
                 each.append(
                     Corrected.fit(x[known], y[known], ratios, Belief.fit(coarse_x[roughly], rough[roughly], ratios))
@@ -61,18 +61,19 @@ class Beliefs:
     def warps(self) -> list[Warp]:
         return [belief.warp for belief in self.each]
 
-    def __call__(self, designs: Columns) -> tuple[Floats, Floats]:
+    def __call__(self, designs: Columns, wanted: Sequence[int] | None = None) -> tuple[Floats, Floats]:
         x = self.features(designs)
-        means, stds = zip(*(belief(x) for belief in self.each), strict=True)
+        means, stds = zip(*(self.each[index](x) for index in wanted or range(len(self.each))), strict=True)
         return np.array(means), np.array(stds)
 
     def expecting(self, designs: Columns) -> Self:
         x = self.features(designs)
         return replace(self, each=[belief.expecting(x) for belief in self.each])
 
-
-def _usable(features: Floats, y: Floats) -> Mask:
-    return np.isfinite(y)
+    def coarse_share(self, design: Columns) -> float:
+        """The most that a coarse run at this design would take off the variance of any quantity, as a share."""
+        parts = [each.parts(self.features(design)) for each in self.each if isinstance(each, Corrected)]
+        return max(((coarse**2 / (coarse**2 + fine**2)).item() for _, coarse, fine in parts), default=0.0)
 
 
 def log_chance_within(low: float, high: float, mean: Floats, std: Floats) -> Floats:
@@ -82,20 +83,3 @@ def log_chance_within(low: float, high: float, mean: Floats, std: Floats) -> Flo
     outside, half = np.abs(mean - (low + high) / 2), (high - low) / 2
     near, far = log_ndtr((half - outside) / std), log_ndtr((-half - outside) / std)
     return near + np.log(-np.expm1(np.minimum(far - near, -1e-12)))
-
-
-class Survival:
-    """The log probability that the solver gives a result."""
-
-    def __init__(self, features: Features, history: History) -> None:
-        self._features, self._belief = features, None
-        finished, failed = ~history.having("pending"), history.having("failed")
-        if failed.any():
-            self._belief = Belief.fit(
-                features(history.runs)[finished], 1.0 * failed[finished], features.log_ratios, "plain"
-            )
-
-    def __call__(self, designs: Columns) -> Floats | float:
-        if self._belief is None:
-            return 0.0
-        return log_chance_within(-np.inf, 0.5, *self._belief(self._features(designs)))

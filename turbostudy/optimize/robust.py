@@ -126,7 +126,7 @@ class RobustOutlook:
         pairs = zip(self.beliefs.warps, *self.beliefs(designs), strict=True)
         return np.array([warp.stretch(mean) * std for warp, mean, std in pairs]).reshape(len(self.names), -1)
 
-    def __call__(self, designs: Columns) -> tuple[Floats, Floats]:
+    def __call__(self, designs: Columns, wanted: Sequence[int] | None = None) -> tuple[Floats, Floats]:
         space, robust = self.history.space, self.robust
         means = _expected(self.beliefs, self.names, designs)
         means |= robust.summarise(space, designs, lambda strayed: _expected(self.beliefs, self.names, strayed))
@@ -140,7 +140,8 @@ class RobustOutlook:
         given = {name: np.asarray(designs[name]) for name in space.names} | means
         centre = self._quantities(given)
         moves = [self._quantities(given | {name: means[name] + doubt}) - centre for name, doubt in doubts.items()]
-        return np.nan_to_num(centre, nan=1e3), np.sqrt(np.nansum(np.square(moves), axis=0) + 1e-20)
+        rows = list(wanted or range(len(centre)))
+        return np.nan_to_num(centre, nan=1e3)[rows], np.sqrt(np.nansum(np.square(moves), axis=0) + 1e-20)[rows]
 
     def _quantities(self, columns: dict[str, Any]) -> Floats:
         goal, columns = self.history.goal, {**self.robust.constants, **columns}

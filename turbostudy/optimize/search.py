@@ -28,10 +28,10 @@ def vary(parents: Floats, count: int, reach: tuple[float, float], rng: np.random
 
 
 def climb(score: Callable[[Floats], Floats], unit: Floats, scores: Floats, rng: np.random.Generator) -> Floats:
-    """Evolve from `unit`, whose `scores` are known, with ever smaller steps. Returns all that it met, best first."""
-    generations = 8 + unit.shape[1] // 4
+    """Evolve from `unit`, whose `scores` are known, with ever smaller steps. Returns the best, as one row."""
+    generations = 6 + unit.shape[1] // 4
     for done in np.arange(generations) / generations:
         distinct = np.unique(-scores, return_index=True)[1]
         offspring = vary(unit[distinct[: int(40 - 30 * done)]], 100, (0.03 ** (1 + done), 0.5 * 0.2**done), rng)
         unit, scores = np.vstack([unit, offspring]), np.append(scores, score(offspring))
-    return unit[np.argsort(-scores, kind="stable")]
+    return unit[[scores.argmax()]]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from turbostudy import optimize
 from turbostudy.errors import located
@@ -37,20 +38,20 @@ class CoarseRuns:
         from turbostudy.studies.driver import drive
         from turbostudy.studies.session import running
 
-        with running(self._setup, self._folder) as planner:
-            self._journal = planner.journal
-            if self._journal.having("pending"):
-                drive(planner, self._workers)
+        def wanted() -> pd.DataFrame:
             if returned := returned_names(self._journal):
                 with self._fine.blame():
                     self._fine.check_coarse([*returned, *self._setup.evaluator.overall])
-            while len(self) < _MOST_RUNS and self.spent + self._cost <= _MOST_SHARE * budget:
-                now = history()
-                if now.budget - len(now.runs) < 2:  # the last of the budget is for a fine run
-                    break
-                rng = self._fine.rng("coarse", len(now.runs) + len(self))
-                if not planner.plan("optimize", optimize.SurrogateProposer().propose_coarse(now, self._cost, rng)):
-                    break
+            now = history()
+            # The last of the budget is for a fine run.
+            left = min(_MOST_SHARE * budget - self.spent, now.budget - len(now.runs) - 1) / max(self._cost, 1e-9)
+            count = int(min(max(self._workers, min(0.2 / max(self._cost, 1e-9), 5)), left, _MOST_RUNS - len(self)))
+            rng = self._fine.rng("coarse", len(now.runs) + len(self))
+            return optimize.SurrogateProposer().propose_coarse(now, self._cost, count, rng)
+
+        with running(self._setup, self._folder) as planner:
+            self._journal, planner.feed = planner.journal, wanted
+            if self._journal.having("pending") or planner.adapt():
                 drive(planner, self._workers)
 
     def history(self, goal: optimize.Goal) -> optimize.History:

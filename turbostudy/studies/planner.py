@@ -27,6 +27,7 @@ class Planner:
     def __init__(self, setup: Setup, journal: Journal, commit: Callable[..., None]) -> None:
         self.setup, self.journal, self.commit = setup, journal, commit
         self.coarse = None if setup.coarse is None else CoarseRuns(setup, journal.folder)
+        self.feed: Callable[[], pd.DataFrame] | None = None  # a coarse study's next designs, from the fine study
         self._adapted = False
 
     @property
@@ -93,12 +94,17 @@ class Planner:
     @property
     def adapting(self) -> bool:
         """Whether an adaptive design may still want runs. It comes before optimisation."""
-        if self._adapted or not isinstance(self.setup.study.design, Adaptive):
+        if self.feed is not None or self._adapted:
+            return not self._adapted
+        if not isinstance(self.setup.study.design, Adaptive):
             return False
         return all(run.stage != "optimize" for run in self.journal.runs.values())
 
     def adapt(self) -> list[Run]:
         """Plan an adaptive design's next batch, once no run is pending; none when its models are good enough."""
+        if self.feed is not None:
+            self._adapted = not (fed := self.plan("optimize", self.feed()))
+            return fed
         from turbostudy.studies.adaptive import batch_size, next_designs
 
         setup, journal, section = self.setup, self.journal, self.setup.study.design
@@ -162,7 +168,7 @@ class Planner:
             return len(space.pool)
         if budget is None:
             return max(10 * len(space) - self._earlier, 0)
-        usual = max(len(space) + 4, 6) if self._method == "surrogate" else self._population
+        usual = len(space) + 6 if self._method == "surrogate" else self._population
         return max(max(min(usual, budget // 3), 1) - self._earlier, 0)
 
     def _own(self, stage: str) -> pd.DataFrame:

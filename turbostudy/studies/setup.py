@@ -34,13 +34,13 @@ class Setup:
 
     def __init__(self, study: Study, place: str = "") -> None:
         """`place` is the table that a study within a study comes from."""
-        self.study = study
+        self.study, self._place = study, place
         with located(place) if place else self.blame():
             self._prepare()
 
     def blame(self) -> AbstractContextManager[None]:
         """Name the study file in any InputError raised inside."""
-        return located(self.study.file or "study")
+        return located(f"{self.study.file or 'study'}: {self._place}".removesuffix(": "))
 
     def _prepare(self) -> None:
         study, optimize = self.study, self.study.optimize

@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pymoo.problems import get_problem
+
+from turbostudy.doe.hypercube import hypercube_design
+from turbostudy.doe.space import Space
+from turbostudy.doe.variables import Choice, Continuous, Levels
+from turbostudy.expressions import parse_limits
+from turbostudy.optimize import EvolutionProposer, Goal, History, SurrogateProposer, belief, hypervolume
+
+PROPOSERS = [SurrogateProposer(), EvolutionProposer("nsga2", 10), EvolutionProposer("nsga3", 10)]
+MIXED = Space([Continuous("a", 0, 1), Levels("n", [1, 2, 5, 9]), Choice("c", ["x", "y"])], parse_limits("a * n <= 3"))
+TRADE = Goal.parse(["f"], ["g"], ["h >= 0.1"])
+
+
+def cube(width):
+    return Space([Continuous(f"x{index}", 0, 1) for index in range(width)])
+
+
+def evaluated(designs, function):
+    runs = designs.assign(**function(designs)).reset_index(drop=True)
+    return runs.assign(status=np.where(runs.notna().all(axis=1), "ok", "failed"))
+
+
+def mixed_runs(count=12):
+    designs = hypercube_design(MIXED, count, seed=0).points
+    return evaluated(designs, lambda d: {"f": d.a + (d.c == "x"), "g": d.a**2 + 1 / d.n, "h": 1 - d.a})
+
+
+def optimised(space, goal, function, budget, *, first=8, batch=1, proposer=PROPOSERS[0]):
+    rng = np.random.default_rng(0)
+    runs = evaluated(hypercube_design(space, first, seed=0).points, function)
+    while len(runs) < budget and len(new := proposer.propose(History(space, goal, runs, budget), batch, rng)):
+        runs = pd.concat([runs, evaluated(new, function)], ignore_index=True)
+    return runs
+
+
+@pytest.mark.parametrize("proposer", PROPOSERS)
+def test_proposals_are_new_allowed_and_depend_on_the_history_alone(proposer):
+    def propose(runs):
+        return proposer.propose(History(MIXED, TRADE, runs, 40), 4, np.random.default_rng(1))
+
+    runs = mixed_runs(14)
+    belief._searched.cache_clear()
+    belief._refined.cache_clear()
+    cold = propose(runs)
+    propose(runs[:13])
+    assert len(MIXED.fresh(cold, runs)) == 4
+    assert propose(runs).equals(cold)
+
+
+@pytest.mark.parametrize("proposer", PROPOSERS)
+def test_a_finite_space_is_used_up_exactly(proposer):
+    space = Space([Levels("a", range(5)), Levels("b", range(4))], parse_limits("a + b <= 5"))
+    runs = optimised(
+        space, Goal(minimize=["f", "g"]), lambda d: {"f": d.a, "g": d.b - d.a}, 99, batch=4, proposer=proposer
+    )
+    assert len(runs) == len(runs.drop_duplicates(["a", "b"])) == 17
+
+
+def test_a_run_in_flight_is_not_crowded():
+    space, goal = cube(2), Goal(minimize=["f", "g"])
+    runs = optimised(space, goal, lambda d: {"f": d.x0, "g": 1 - d.x0 + d.x1}, 10)
+    first = SurrogateProposer().propose(History(space, goal, runs, 30), 1, np.random.default_rng(0))
+    flying = pd.concat([runs, first.assign(status="pending")], ignore_index=True)
+    second = SurrogateProposer().propose(History(space, goal, flying, 30), 1, np.random.default_rng(0))
+    assert abs(first.x0.item() - second.x0.item()) > 0.05
+
+
+def test_thirty_runs_in_batches_find_the_front_of_zdt1():
+    def zdt1(designs):
+        return dict(zip("fg", get_problem("zdt1", n_var=4).evaluate(designs.to_numpy()).T, strict=True))
+
+    goal = Goal(minimize=["f", "g"])
+    runs = optimised(cube(4), goal, zdt1, 30, batch=4)
+    assert hypervolume(goal.costs(runs), np.array([1.1, 1.1])) > 0.93 * (0.21 + 2 / 3)
+
+
+def test_late_proposals_fail_less_than_random_ones():
+    def bowl(d):
+        return {"f": ((d.x0 - 0.55) ** 2 + (d.x1 - 0.5) ** 2).where(d.x0 <= 0.6)}
+
+    runs = optimised(cube(2), Goal(minimize=["f"]), bowl, 40)
+    assert runs["f"].min() < 1e-5
+    assert not runs.duplicated(["x0", "x1"]).any()
+    assert (runs["status"][20:] == "failed").mean() < 0.2  # at random, 0.4
+
+
+def test_noise_and_a_diverged_run_do_not_mislead():
+    rng = np.random.default_rng(0)
+
+    def noisy(d):
+        return {"f": ((d.x0 - 0.3) ** 2 + (d.x1 - 0.6) ** 2 + rng.normal(0, 0.01, len(d))).where(d.index != 3, -1e9)}
+
+    late = optimised(cube(2), Goal(minimize=["f"]), noisy, 30, first=12, batch=2)[-8:]
+    assert np.median(np.hypot(late.x0 - 0.3, late.x1 - 0.6)) < 0.12
+
+
+def test_five_objectives_each_reach_their_best():
+    space, names = cube(3), list("fghij")
+    centres = np.random.default_rng(0).random((5, 3))
+    runs = optimised(
+        space,
+        Goal(minimize=names),
+        lambda d: {name: ((d - centre) ** 2).sum(axis=1) for name, centre in zip(names, centres, strict=True)},
+        28,
+        first=12,
+        batch=4,
+    )
+    assert len(Goal(minimize=names).front(runs)) >= 16
+
+
+def test_differential_evolution_reaches_an_optimum_on_a_limit():
+    goal, method = Goal.parse([], ["f"], ["g >= 1"]), EvolutionProposer("de", 20)
+    runs = optimised(
+        cube(3), goal, lambda d: {"f": (d**2).sum(axis=1), "g": d.sum(axis=1)}, 600, first=20, batch=20, proposer=method
+    )
+    assert runs["f"].iloc[goal.recommended(runs)] == pytest.approx(1 / 3, abs=0.01)
+
+
+@pytest.mark.parametrize("limit", [" < ".join(f"x{index}" for index in range(10)), "x0 + x1 + x2 == 1 +- 0.00001"])
+def test_a_design_fills_a_sliver_of_the_cube(limit):
+    space = Space(cube(10).variables, parse_limits(limit))
+    points = hypercube_design(space, 20, seed=0).points
+    assert len(space.fresh(points)) == 20
+    assert np.ptp(points["x2"]) > 0.3
