@@ -80,9 +80,9 @@ class BladeToBlade:
         panels, inlet_mach = self.panels, float(estimate.inlet_mach)
         inlet = cmath.exp(1j * math.radians(inflow.inlet_angle))
         plain = panels.from_inlet @ [inlet.real, inlet.imag]
-        contraction = np.linspace(1, inflow.avdr, len(panels.stations))
+        contraction: Floats = np.linspace(1, inflow.avdr, len(panels.stations))
         height = 1 / np.interp(panels.nodes.real, panels.stations, contraction)
-        defect, extra, expansion = np.zeros(len(plain)), np.zeros(len(contraction)), contraction
+        defect, extra, expansion = 0 * plain, 0 * contraction, contraction
         layer, viscosity = np.empty((3, len(plain))), 1 / inflow.reynolds
         relaxation, last_error, last_step = 0.7, math.inf, 0 * defect
         for _ in range(_MOST_PASSES):
@@ -122,9 +122,8 @@ class BladeToBlade:
             raise RunFailed(f"the blade-to-blade flow does not settle, as in deep stall or choke; {_ADVICE}")
         stalled = np.clip((layer[1] - SEPARATED) / 0.2 + 0.5, 0, 1) * (layer[2] > 0.9)
         performance = self._performance(inflow, estimate, inlet_mach, mixed)
-        return Solution(
-            performance, panels.nodes, speed, mach, layer[0], layer[1], layer[2], np.trapezoid(stalled, panels.distance)
-        )
+        separated = float(np.trapezoid(stalled, panels.distance))
+        return Solution(performance, panels.nodes, speed, mach, layer[0], layer[1], layer[2], separated)
 
     def _defect_step(self, speed: Floats, layer: Floats, defect: Floats) -> Floats:
         """Newton's, if each layer's defect fell only with the speed at its own node."""

@@ -61,6 +61,19 @@ def write_poly_mesh(mesh: Mesh, case: Path) -> None:
     write("boundary", "polyBoundaryMesh", patches)
 
 
+def starting_fields(mesh: Mesh, inlet_angle: float, exit_angle: float) -> str:
+    """The entries firstVelocity and firstPressure: flow of unit axial velocity that turns evenly along the blade."""
+    blade = mesh.points[mesh.patches["blade"][:, 0]].real
+    slopes = np.tan(np.radians([inlet_angle, exit_angle]))
+    swirl = np.interp(mesh.axial_positions(), [blade.min(), blade.max()], slopes)
+    velocities = " ".join(f"(1 {each:.4f} 0)" for each in swirl)
+    pressures = " ".join(f"{each:.4f}" for each in (slopes[1] ** 2 - swirl**2) / 2)
+    return (
+        f"firstVelocity nonuniform List<vector> {mesh.cells}({velocities});\n"
+        f"firstPressure nonuniform List<scalar> {mesh.cells}({pressures});\n"
+    )
+
+
 def _values(path: Path, after: str, count: int) -> Floats:
     """(count, components): the first list or uniform value after a word, in a field written as text."""
     text = path.read_text(encoding="ascii")

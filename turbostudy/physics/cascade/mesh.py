@@ -37,9 +37,18 @@ class Mesh:
     def cells(self) -> int:
         return int(self.inner[:, 3].max()) + 1
 
+    @property
+    def _edges(self) -> Ints:
+        return np.vstack([self.inner[:, :3], self.inner[:, [1, 0, 3]], *self.patches.values()])
+
     def areas(self) -> Floats:
-        edges = np.vstack([self.inner[:, :3], self.inner[:, [1, 0, 3]], *self.patches.values()])
-        return np.bincount(edges[:, 2], (self.points[edges[:, 0]].conj() * self.points[edges[:, 1]]).imag / 2)
+        start, end, cell = self._edges.T
+        return np.bincount(cell, (self.points[start].conj() * self.points[end]).imag / 2).astype(float)
+
+    def axial_positions(self) -> Floats:
+        """Of each cell: the mean of its corners."""
+        start, _, cell = self._edges.T
+        return np.bincount(cell, self.points[start].real) / np.bincount(cell)
 
 
 def passage_mesh(outline: Floats, pitch: float, first_layer: float = 2e-4, refinement: float = 1.0) -> Mesh:
@@ -121,7 +130,7 @@ def _assemble(grid: Floats, seeds: Floats, across: int, pitch: float) -> Mesh:
     around, count, tiled = grid.shape[1], len(seeds), _tiled(seeds, pitch)
     number = np.arange(grid.size).reshape(grid.shape)
     following, first = np.roll(number, -1, axis=1), grid.size - around
-    inner = [
+    inner: list[tuple] = [
         *zip(number[1:].flat, following[1:].flat, number[:-1].flat, number[1:].flat, strict=True),
         *zip(following[1:].flat, following[:-1].flat, number[:-1].flat, following[:-1].flat, strict=True),
     ]

@@ -4,11 +4,11 @@ An outline is a closed loop of x + iy, in chords: from the trailing edge over th
 and back along the pressure side. It runs anticlockwise, and its last point repeats its first.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from turbostudy.arrays import Floats
+from turbostudy.arrays import Floats, Mask
 from turbostudy.errors import RunFailed
 
 
@@ -59,25 +59,29 @@ def _distances(points: Floats, curve: Floats) -> Floats:
     return abs((relative - np.clip(relative.real, 0, 1)) * steps)
 
 
-def _cross(one: Floats, other: Floats) -> Floats:
+def _cross(one: Floats, other: Floats) -> Mask:
     """(segments, segments): whether each of one curve crosses each of another."""
 
-    def straddles(curve: Floats, points: Floats) -> Floats:
+    def straddles(curve: Floats, points: Floats) -> Mask:
         side = ((points - curve[:-1, None]) * np.diff(curve).conj()[:, None]).imag
         return side[:, :-1] * side[:, 1:] < -1e-24
 
     return straddles(one, other) & straddles(other, one).T
 
 
+def neighbour(outline: Floats, pitch: float) -> Any:
+    return outline + 1j * pitch
+
+
 def throat_width(outline: Floats, pitch: float) -> float:
     """The least distance between neighbouring blades."""
-    return float(_distances(outline + 1j * pitch, outline).min())
+    return float(_distances(neighbour(outline, pitch), outline).min())
 
 
 def require_valid(outline: Floats, pitch: float) -> None:
     if _cross(outline, outline).any() or area(outline) <= 0:
         raise RunFailed("the section's two sides cross; make it thicker, or change its stagger")
-    if _cross(outline, outline + 1j * pitch).any():
+    if _cross(outline, neighbour(outline, pitch)).any():
         raise RunFailed("neighbouring blades overlap; use fewer or thinner blades")
 
 

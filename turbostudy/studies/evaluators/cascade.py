@@ -95,7 +95,7 @@ class CascadeEvaluator(Evaluator):
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
         from turbostudy.physics.cascade.drawings import blade_row
 
-        values = {name: each.default for name, each in parameters.SIZE.items()} | self._own(inputs)
+        values: dict[str, Any] = {name: each.default for name, each in parameters.SIZE.items()} | self._own(inputs)
         section, inflow = self._model.build(values)
         chord = values["chord"] / 1000
         span = chord * (inflow.aspect_ratio if math.isfinite(inflow.aspect_ratio) else 1)
