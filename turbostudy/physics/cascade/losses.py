@@ -122,10 +122,10 @@ def clearance_loss(
 def shroud_loss(mach: float, thickness_over_span: float) -> float:
     """Of a part-span shroud, averaged over the span.
 
-    It is a strut with a drag coefficient of 0.3 on its frontal area, junctions included, which doubles
+    It is a strut with a drag coefficient of 0.45 on its frontal area, junctions included, which doubles
     through the transonic range. These two figures are estimates, not a published correlation.
     """
-    drag = 0.3 * (1 + min(max((mach - 0.7) / 0.5, 0.0), 1.0))
+    drag = 0.45 * (1 + min(max((mach - 0.7) / 0.5, 0.0), 1.0))
     head = dynamic_head(mach)
     return drag * thickness_over_span * 0.5 * GAMMA * mach**2 * (1 - head) / head
 

@@ -48,8 +48,8 @@ LOSS_TERMS = {
     "shroud": Constant(1, 1, 0.1, 0, "a part-span shroud's drag"),
 }
 PASSAGE = {
-    "rotor_blockage": Constant(0.025, 0.035, 0.01, 0, "blockage behind a rotor, above the inlet's"),
-    "stator_blockage": Constant(0.02, 0.02, 0.01, 0, "blockage behind a stator, above the inlet's"),
+    "rotor_blockage": Constant(0.015, 0.025, 0.01, 0, "blockage behind a rotor, above the inlet's"),
+    "stator_blockage": Constant(0.01, 0.01, 0.007, 0, "blockage behind a stator, above the inlet's"),
     "wake_blockage": Constant(0, 0.05, 0.1, 0, "blockage for each unit of a row's mean loss"),
     "rotor_discharge": Constant(0.985, 0.985, 0.007, 0, "the open share of a rotor's throat"),
     "stator_discharge": Constant(0.985, 0.985, 0.015, 0, "the open share of a stator's throat"),

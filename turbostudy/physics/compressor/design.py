@@ -48,7 +48,7 @@ def design_blades(
             if iteration.load.max() > 0:
                 row = machine.rows[iteration.load.argmax()].name
                 raise NotConverged(
-                    f"the throat of {row} cannot pass {mass_flow:g} kg/s; lower the incidence or thin it"
+                    f"the throat of {row} cannot pass {mass_flow:g} kg/s; raise the incidence or thin it"
                 )
             return machine, OperatingPoint.of(iteration)
         rows = (_recut(row, iteration, k, inlet[k], outlet[k]) for k, row in enumerate(machine.rows))
@@ -58,12 +58,13 @@ def design_blades(
 
 def _recut(row: Row, solved: Iteration, k: int, inlet: Any, outlet: Any) -> Row:
     """The row with a section on each streamline, and these degrees added to its angles."""
-    edge, e = solved.grid.rows["edge"][k], solved.elements[k]
+    edge = solved.grid.rows["edge"][k]
     ahead, behind = solved.nodes[edge - 1], solved.nodes[edge]
     kept = ("chord", "thickness", "leading_edge", "trailing_edge", "transition_position", "thickness_position")
     radius = (ahead["r"] + behind["r"]) / 2
     fields: dict[str, Any] = {name: np.interp(radius, row.radius, getattr(row, name)) for name in kept}
-    metal_in, metal_out = row.sign * (e["metal_in"] + inlet), row.sign * (e["metal_out"] + outlet)
+    metal_in = np.interp(ahead["r"], row.leading[:, 1], row.metal_in) + row.sign * inlet
+    metal_out = np.interp(behind["r"], row.trailing[:, 1], row.metal_out) + row.sign * outlet
     joint = fields["transition_position"]
     bow = row.transition_angle - row.metal_in - row.transition_position * (row.metal_out - row.metal_in)
     return replace(

@@ -140,5 +140,5 @@ def _with_flow(e: Records, table: Table, family: str, row: str) -> ElementData:
         p1 = required(table, "pt_in_Pa", 0) * (t1 / required(table, "tt_in_K", 0)) ** exponent
         e["reynolds"] = p1 / (AIR.constant * t1) * w[0] * e["chord"] / [viscosity(t) for t in t1]
     for element, heating in zip(e, totals[1] / totals[0], strict=True):
-        load_throat(element, 1.0 if element["rotor"] else 1.04, 1.0, heating)  # a stator's inflow is 4 % more blocked
+        load_throat(element, 1.005 if element["rotor"] else 1.035, 1.1, heating)  # usual discharge over open area
     return ElementData(e, measured, np.full(len(e), family), np.full(len(e), row), optional(table, "speed_line_pct"))

@@ -13,6 +13,7 @@ from turbostudy.physics.compressor.machine import Machine, Row
 from turbostudy.physics.compressor.records import ROW, SECTION, STATION, Records, as_floats
 
 _TABLE_POINTS = 81
+_SHROUD_IN_THROAT = 0.6  # of its greatest thickness, on average across the passage; an estimate
 _INLET_REACH, _EXIT_REACH = 1.2, 0.5  # of the ducts that are solved, in spans
 
 
@@ -83,7 +84,7 @@ def build_grid(machine: Machine, duct_stations: tuple[int, int] = (4, 2)) -> Gri
         tables[k] = _table(row, k + 1, ends[2 * k], ends[2 * k + 1])
     stations["behind"][edges[-1] + 1 :] = -1
     stations["mixing"][1:] = machine.mixing * stage_length
-    stations["blockage"] = machine.inlet_blockage
+    stations["blockage"][: edges[-1] + 1] = machine.inlet_blockage  # behind the last row, it has mixed out
     return Grid(stations, rows, tables, places, [row.name for row in machine.rows])
 
 
@@ -122,6 +123,7 @@ def _table(row: Row, number: int, leading: Floats, trailing: Floats) -> Records:
     sections["chord"], sections["height"], sections["gap"] = row.chord, height, row.clearance / height
     sections["rotor"], sections["number"] = row.rotor, number
     sections["shroud_span"], sections["shroud_thickness"] = row.shroud_span, row.shroud_thickness / height
+    sections["throat"] *= 1 - _SHROUD_IN_THROAT * row.shroud_thickness / height
     inlet, outlet = (row.leading[:, 1] - leading[1]) / heights[0], (row.trailing[:, 1] - trailing[1]) / heights[1]
     table = np.zeros(_TABLE_POINTS, SECTION)
     even = np.linspace(0, 1, _TABLE_POINTS)

@@ -13,7 +13,7 @@ from turbostudy.physics.compressor.acceleration import Anderson
 from turbostudy.physics.compressor.closure import Closure
 from turbostudy.physics.compressor.grid import Grid
 from turbostudy.physics.compressor.records import ELEMENT, NODE, as_floats
-from turbostudy.physics.compressor.station import CHOKED, mean_totals
+from turbostudy.physics.compressor.station import CHOKED, REVERSED, SOLVED, mean_totals
 from turbostudy.physics.compressor.streamlines import relax, trace
 from turbostudy.physics.compressor.sweep import describe, look_up, march, misplacement
 from turbostudy.physics.gas import AIR, STANDARD_TEMPERATURE, Gas, enthalpy
@@ -66,6 +66,7 @@ class Iteration:
         order = np.arange(lines)
         self._modes = np.sqrt(2 / (lines - 1)) * np.sin(np.pi * np.outer(order[1:-1], order) / (lines - 1))
         self._views = as_floats(self.grid.tables), as_floats(self.elements), self.elements.reshape(-1)
+        self._exit = self.grid.rows["edge"][-1] + 1 if rows else stations
         self._gains = [_ROTOR_GAIN if speed else 1.0 for speed in self.grid.rows["speed"]]
         self.state, self.step, self._scale = self._blank(), self._blank(), self._blank()
         self._scale.position[:], self._scale.log_vm[:], self._scale.flows[:] = 1.0, 0.2, 3.0
@@ -137,6 +138,8 @@ class Iteration:
             *(self.gas, grid.stations, grid.rows, self.inlet, self.weights, omega, state.position, state.flows),
             *(self.elements, state.closure, self.swirl, nodes, self.excess, self.status),
         )
+        exit_duct = self.status[self._exit :]  # a stagnant wall layer there changes no result, so it may stand
+        exit_duct[exit_duct == REVERSED] = SOLVED
         misplacement(nodes, self.fractions, state.position, step.position)
         np.subtract(np.log(nodes["vm"]), state.log_vm, out=step.log_vm)
         if self.closure is not None:

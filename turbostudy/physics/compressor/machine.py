@@ -103,7 +103,7 @@ class Machine:
     hub: Floats
     casing: Floats
     rows: tuple[Row, ...]
-    inlet_blockage: float = 0.015
+    inlet_blockage: float = 0.025
     mixing: float = 0.002  # ε/(Vx·L), with L the length of a stage
     family: str = ""  # machines that share one are held out of training together
     closure: str | None = None  # a name or a file, used unless another is asked for

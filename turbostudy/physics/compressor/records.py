@@ -43,4 +43,4 @@ ELEMENT = _record(f"{SECTION_FIELDS} {FLOW_FIELDS}")
 
 def as_floats(records: Records) -> Any:
     """The same memory, with a last axis for the fields."""
-    return records.view(np.float64).reshape(*records.shape, -1)
+    return records.view(np.float64).reshape(*records.shape, len(records.dtype))

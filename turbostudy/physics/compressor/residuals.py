@@ -14,7 +14,7 @@ from turbostudy.arrays import Floats
 from turbostudy.physics.compressor.records import Records
 from turbostudy.surrogates.kernels import squared_distances
 
-FEATURE_COUNT = 8
+FEATURE_COUNT = 9
 _SIGNAL_SHARE = 0.5  # of the residuals' variance
 
 
@@ -27,9 +27,10 @@ def _features(e: Records) -> Floats:
             e["mach1"] / 0.25,
             (e["beta1"] - e["metal_in"]) / 5,
             e["metal_in"] / 4,
-            (e["metal_in"] - e["metal_out"]) / 4,
+            (e["metal_in"] - e["metal_out"]) / 3,
             e["solidity"] / 0.12,
-            e["chord"] / e["height"] / 0.12,
+            np.log(e["chord"]) / 0.15,
+            np.log(e["height"]) / 0.15,
         ]
     )
 

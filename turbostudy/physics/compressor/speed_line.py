@@ -15,13 +15,15 @@ from turbostudy.physics.gas import dynamic_head
 _STRIDE = 0.04  # in the logarithm of the throttle
 _MOST_STRIDES = 40
 _MOST_DIFFUSION = 0.6
+_STAGES_THAT_RUN_STALLED = 3  # from this many, a machine works at part speed with its front rows stalled
 _LEAST_RISE = 0.55  # of the pressure rise at stall; the line ends there unless the annulus chokes first
 
 
 def stall_index(point: OperatingPoint) -> tuple[float, str]:
     """The highest of three criteria, each mass-averaged over a row and 1 at stall, and which it is.
 
-    They are Aungier's (2003) on dynamic heads, a diffusion factor of 0.6, and a rotor's low-speed stall incidence.
+    They are Aungier's (2003) on dynamic heads, a diffusion factor of 0.6, and the low-speed stall incidence,
+    which is averaged over the rotors too.
     """
     e, edges = point.elements, point.grid.rows["edge"]
     heads = np.reshape([dynamic_head(mach) for mach in np.ravel([e["mach1"], e["mach2"]])], (2, *e.shape))
@@ -29,13 +31,14 @@ def stall_index(point: OperatingPoint) -> tuple[float, str]:
     criteria = {
         "Aungier's criterion": e["stall_ratio"] * np.sqrt(ahead / behind),
         "diffusion factor": e["diffusion"] / _MOST_DIFFUSION,
-        "incidence": e["rotor"] * (e["beta1"] - e["metal_in"] - e["incidence_ref"]) / e["stall_range"],
     }
-    return max(
+    incidence = (e["beta1"] - e["metal_in"] - e["incidence_ref"]) / e["stall_range"] @ point.weights
+    by_row = [
         (float(index), f"{name} in {row}")
         for name, values in criteria.items()
         for row, index in zip(point.grid.names, values @ point.weights, strict=True)
-    )
+    ]
+    return max([*by_row, (float(incidence[point.grid.rows["speed"] > 0].mean()), "rotor incidence")])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +79,9 @@ class SpeedLine:
             point, value = new, new_value
         return point, failure
 
-    def _rise(self, point: OperatingPoint, quantity: str) -> float:
-        """How the logarithm of `quantity` answers that of the throttle."""
-        opened = self.at(1.01 * point.throttle, point)
-        return math.log(max(getattr(opened, quantity), 1e-9) / max(getattr(point, quantity), 1e-9)) / 0.01
+    def _past_peak(self, point: OperatingPoint) -> float:
+        """The slope of pressure ratio against throttle, in logarithms."""
+        return math.log(self.at(1.01 * point.throttle, point).pressure_ratio / point.pressure_ratio) / 0.01
 
     @cached_property
     def _stall(self) -> tuple[OperatingPoint, str]:
@@ -90,10 +92,15 @@ class SpeedLine:
         stalled = excess(point) > 0
         point, failure = self._walk(point, 1 if stalled else -1, excess)
         if failure and stalled:
-            raise NotConverged(f"at {self.rpm:.0f} rpm it is stalled at every throttle, by {stall_index(point)[1]}")
+            criterion = stall_index(point)[1]
+            if point.grid.rows["speed"].sum() < _STAGES_THAT_RUN_STALLED:
+                raise NotConverged(f"at {self.rpm:.0f} rpm it is stalled at every throttle, by {criterion}")
+            point, failure = self._walk(self.at(0.98 * point.throttle, point), -1, self._past_peak)
+            end = f"not reached: {failure}" if failure else "the line's peak"
+            return point, f"{end}; {criterion} is beyond stall throughout"
         try:
-            if self._rise(point, "pressure_ratio") > 0:
-                return self._walk(point, 1, lambda each: self._rise(each, "pressure_ratio"))[0], "the line's peak"
+            if self._past_peak(point) > 0:
+                return self._walk(point, 1, self._past_peak)[0], "the line's peak"
         except NotConverged:
             pass  # the line is too short to have a peak
         return point, f"not reached: {failure}" if failure else stall_index(point)[1]

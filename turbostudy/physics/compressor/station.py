@@ -20,7 +20,7 @@ from turbostudy.physics.gas import (
 )
 
 SOLVED, CHOKED, REVERSED = 0, 1, 2
-_SLOWEST = 0.04  # of the middle streamline's Vm; the search goes on from here, but no result may rest on it
+_SLOWEST = 0.04  # of the middle streamline's Vm; a slower one counts as reversed, and is held here
 _FASTEST = 0.98  # the square of the mean Mach number
 
 

@@ -84,8 +84,10 @@ def march(
             carried[1, j] = before[j].entropy if i else inlet[1, j]
             carried[2, j] = before[j].r * before[j].vt if i else inlet[2, j]
         if k < 0 and at.mixing > 0:
+            length = line[streamlines // 2].step  # a row's own mixing is done in the gap behind it
+            length += before[streamlines // 2].step if stations[i - 1].row >= 0 else 0.0
             for n in range(3):
-                mix(before, weights, at.mixing * line[streamlines // 2].step, carried[n])
+                mix(before, weights, at.mixing * length, carried[n])
         open_area = 1 - at.blockage
         for j in range(streamlines):
             node = line[j]
