@@ -118,7 +118,7 @@ def _contenders(sample: Sample, plain: Form, rows: int) -> list[Likelihood]:
     width, fits = sample.features.shape[1], []
 
     def fit(form: Form, start: Likelihood | None = None) -> Likelihood:
-        fits.append(sample.search(form, start and start.covariance, rows=rows, staged=False))
+        fits.append(sample.search(form, None if start is None else start.covariance, rows=rows, staged=False))
         return fits[-1]
 
     simple = fit(plain)

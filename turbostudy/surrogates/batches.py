@@ -59,7 +59,7 @@ def find_jump(x: Any, y: Floats, residuals: Floats, groups: Any = None) -> Jump 
     return Jump(*batches[best], float(np.median(inside)), float(np.median(outside)))
 
 
-def _contrasts(sums: Floats, sizes: Any, rows: int) -> Floats:
+def _contrasts(sums: Any, sizes: Any, rows: int) -> Floats:
     """In standard errors, for batches of `sizes` whose centred, standardised values add up to `sums`."""
     enough = np.minimum(sizes, rows - sizes) >= _FEWEST_ROWS
     return enough * np.abs(sums) / np.sqrt(np.maximum(sizes * (rows - sizes) / rows, 1))

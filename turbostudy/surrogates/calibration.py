@@ -19,7 +19,8 @@ def left_out(found: Likelihood, groups: Ints, seen: bool = True) -> tuple[Floats
     row. So they are linearised, and left to forget it too. The variance is what the model would claim.
     """
     lower, weights = found.projection, found.weights
-    leverage = effects = np.zeros((len(weights), 0))
+    effects: Floats = np.zeros((len(weights), 0))
+    leverage = effects
     if seen:
         effects = found.projected_effects
         information = found.effects.T @ effects + found.variance * found.covariance.form.prior[1]

@@ -3,7 +3,7 @@
 n rows, d features
 u   (n, d)  the features, centred and warped
 z   (n, m)  u over its length scales, then the learned metric's directions, then u over any second length scales
-B   (n, q)  the trend's polynomials of u, each times the standard deviation of its coefficient
+B   (n, q)  the trend's curves of u, each times the standard deviation of its coefficient
 k(x, x') = correlation(|z - z'|²) + B·B', in units of the signal variance
 """
 
@@ -157,11 +157,11 @@ class Covariance:
             z = np.hstack([z, u @ self.directions])
         if form.kernel == "two_scale":
             z = np.hstack([z, u * np.exp(-self["rough_lengths"])])
-        terms = [each * size for each, size in zip(self._polynomials(u)[0], self.amplitudes, strict=True)]
+        terms = [each * size for each, size in zip(self._curves(u)[0], self.amplitudes, strict=True)]
         return Embedding(u, by_feature, by_warp, z, np.hstack(terms) if terms else np.zeros((len(u), 0)))
 
-    def _polynomials(self, u: Floats) -> tuple[list[Floats], list[Floats]]:
-        """A line, then sines and cosines that rise in frequency: like polynomials, but bounded. And their slopes."""
+    def _curves(self, u: Floats) -> tuple[list[Floats], list[Floats]]:
+        """A line, then sines and cosines that rise in frequency: like powers, but bounded. And their slopes."""
         values, slopes = [2 * u], [np.full(u.shape, 2.0)]
         for degree in range(2, len(self.amplitudes) + 1):
             rate = 1.25 * degree
@@ -171,7 +171,7 @@ class Covariance:
         return values[: len(self.amplitudes)], slopes[: len(self.amplitudes)]
 
     def basis_by_u(self, u: Floats) -> Floats:
-        return np.hstack([each * size for each, size in zip(self._polynomials(u)[1], self.amplitudes, strict=True)])
+        return np.hstack([each * size for each, size in zip(self._curves(u)[1], self.amplitudes, strict=True)])
 
     @cached_property
     def columns(self) -> list[slice]:

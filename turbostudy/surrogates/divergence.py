@@ -49,8 +49,9 @@ def _beyond(values: Floats, ordinary: Floats) -> Floats:
 
 
 def _gross(values: Floats, ordinary: Floats) -> Mask:
-    """A diverged solver is not out by a few per cent. And a response that mostly sits at one value, such as a length
-    of separated flow, has no ordinary range to judge by.
+    """Whether each value is out by more than a few per cent, as a diverged one is.
+
+    A response that mostly sits at one value, such as a length of separated flow, has no range to judge by.
     """
     at_rest = np.unique(ordinary, return_counts=True)[1].max() > len(ordinary) / 2
     return (np.abs(values - np.median(ordinary)) > 0.2 * np.abs(np.median(ordinary))) & (not at_rest)

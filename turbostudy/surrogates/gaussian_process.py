@@ -29,7 +29,8 @@ _MOST_INDUCING_POINTS = 6000
 class GaussianProcess(Surrogate):
     """One Gaussian process a response.
 
-    kernel: "mixed" (smooth plus a learned share of rough), "squared_exponential", "matern52" or "matern32".
+    kernel: "mixed" (smooth plus a learned share of rough), "two_scale", "squared_exponential",
+        "matern52" or "matern32".
     trend: "constant", "linear", "quadratic" or "additive" (a curve an input); the data shrink its terms.
     warp, warp_response: learn a monotone change of scale of each input, and of the response.
     metric: how many oblique directions to learn, beside the inputs' own.

@@ -24,12 +24,17 @@ _LONGEST_STEP = 2.0
 
 
 def factorise(matrix: Floats, nugget: float) -> Floats:
-    """The lower Cholesky factor of matrix + nugget I, in place."""
-    matrix.flat[:: len(matrix) + 1] += nugget + JITTER * matrix.trace()
-    cholesky, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
-    if failed:
-        raise np.linalg.LinAlgError("the covariance matrix is not positive definite")
-    return cholesky
+    """The lower Cholesky factor of matrix + nugget I, of which only the upper triangle is read.
+
+    Where rounding has left it indefinite, as near-twin rows can, the jitter grows until it is not.
+    """
+    diagonal = matrix.diagonal().copy()
+    for growth in (1, 1e2, 1e4, 1e6):
+        matrix.flat[:: len(matrix) + 1] = diagonal + nugget + growth * JITTER * diagonal.sum()
+        cholesky, failed = lapack.dpotrf(matrix.T, lower=True)
+        if not failed:
+            return cholesky
+    raise np.linalg.LinAlgError("the covariance matrix is not positive definite")
 
 
 def solve_level(cholesky: Floats, y: Floats) -> tuple[float, Floats, float, Floats]:
@@ -104,8 +109,8 @@ class Likelihood:
             if form.warp:
                 add("warps", *move(slice(d), rows.u_by_warp * np.exp(-covariance[name])))
             if directions := [slice(k, k + 1) for k in range(d, z.shape[1])]:
-                effect, trace = zip(*(move(each, rows.u) for each in directions), strict=True)
-                add("metric", np.hstack(effect), np.concatenate(trace))
+                moves = [move(each, rows.u) for each in directions]
+                add("metric", np.hstack([each[0] for each in moves]), np.concatenate([each[1] for each in moves]))
             for k, each in enumerate(directions * form.warp):
                 add("warps", *move(each, rows.u_by_warp * covariance.directions[:, k]))
 

@@ -219,7 +219,7 @@ class MultiOutputGP(Surrogate):
         ]
 
     def _start(self, alone: list[Kriging], sizes: Floats, features: Floats) -> Parameters:
-        """Each response's own Gaussian process gives its scales and signal variance (`sizes`), and how it goes with the others.
+        """Each response's own Gaussian process gives its scales, its signal variance (`sizes`) and its correlations.
 
         Component q starts with the scales of one response, the best known first, and with the weights of a
         Cholesky factor of the responses' correlations. Any further ones start shorter and weaker.
@@ -270,7 +270,7 @@ def _search(x: list[Floats], y: list[Floats], centre: Parameters, start: Paramet
         except np.linalg.LinAlgError:
             return 1e10, offsets
         by_offset = np.concatenate([coloured(name, gradient[name]).ravel() for name in centre])
-        return value + 0.5 * offsets @ offsets, by_offset + offsets
+        return value + 0.5 * float(offsets @ offsets), by_offset + offsets
 
     offsets = np.concatenate([coloured(name, start[name] - centre[name], -1).ravel() for name in centre])
     options = {"maxfun": steps, "maxiter": max(steps, 1), "ftol": 1e-6, "maxcor": 20}

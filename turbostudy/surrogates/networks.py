@@ -1,4 +1,4 @@
-"""Small neural networks: the back-propagation and multi-task baselines of the metric-learning paper.
+"""Small neural networks: the back-propagation and multi-task baselines of the paper on metric learning for cascades.
 
 scikit-learn's perceptron has no absolute-error loss, task layers or missing outputs, so they are trained here.
 A copy for each fold trains beside the network itself, in the same matrix products. Their held-out error
@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from turbostudy.arrays import Floats, Ints
+from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
 from turbostudy.surrogates.base import Predictor, Surrogate
 from turbostudy.surrogates.calibration import interval_variance
@@ -113,7 +113,7 @@ class BPNN(Surrogate):
             for index, (centre, spread, error) in enumerate(zip(centres, spreads, errors.T, strict=True))
         ]
 
-    def _train(self, x: Floats, y: Floats, held: Floats) -> tuple[list[Floats], list[Floats], Floats]:
+    def _train(self, x: Floats, y: Floats, held: Mask) -> tuple[list[Floats], list[Floats], Floats]:
         """The first copy's weights and biases at the best step, and the others' held-out errors there."""
         rng, copies = np.random.default_rng(self.seed), len(held)
         masks = self._connections(x.shape[1], y.shape[1])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from turbostudy.arrays import Floats, Ints
+from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.doe.morris import morris_indices
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Continuous
@@ -97,7 +97,7 @@ class Screened(Surrogate):
         return morris_indices(predict, space, self.trajectories, seed=self.seed)["mu_star"].to_numpy()
 
 
-def leading(effects: Floats, share: float) -> Floats:
+def leading(effects: Floats, share: float) -> Mask:
     """A mask of the largest effects that make up `share` of their sum."""
     order = np.argsort(-effects, kind="stable")
     count = np.searchsorted(np.cumsum(effects[order]), share * effects.sum() * (1 - 1e-12)) + 1

@@ -70,7 +70,8 @@ class HeldOut:
     def only(self, response: int) -> "HeldOut":
         """One of several responses, on the rows where it is known."""
         rows = ~np.isnan(self.observed[:, response])
-        return HeldOut(*(each[rows, response] for each in (self.observed, self.mean, self.std)), self.folds[rows])
+        observed, mean, std = (each[rows, response] for each in (self.observed, self.mean, self.std))
+        return HeldOut(observed, mean, std, self.folds[rows])
 
 
 def cross_validate(

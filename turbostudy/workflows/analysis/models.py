@@ -92,12 +92,8 @@ def _compare(case: Case, findings: Findings, name: str, kinds: list[_Fits]) -> t
     winner, compared, drawn = list(held_out)[best], [], []
     for fits, predictions in held_out.items():
         scores, figures, model = _test(case, name, fits)
-        if model is None and (
-            fits is winner or fits.section.kind not in ("auto", "gaussian_process") or fits.section.options
-        ):
-            model = fits.model(name)
         compared.append({"model": fits.section.label, "held_out": predictions.scores} | scores)
-        drawn.append({"model": fits.section.label} | figures | ({} if model is None else _records(model)))
+        drawn.append({"model": fits.section.label} | figures | _records(model))
     scheme = f"{len(np.unique(chosen.folds))}-fold cross-validation"
     scheme += "" if case.groups is None else f" with each {case.groups.name} held out whole"
     scheme += ", repeated designs kept together" if runs.duplicated(case.space.names).any() else ""
@@ -108,11 +104,11 @@ def _compare(case: Case, findings: Findings, name: str, kinds: list[_Fits]) -> t
 
 
 def _test(case: Case, name: str, fits: _Fits) -> tuple[dict[str, Any], dict[str, Any], Any]:
-    """With a validation design: the scores and figures of a model fitted on the main design alone, and that model."""
+    """Scores, figures and the model behind them. With a validation design, it is fitted on the main design alone."""
     known, stages = case.runs[name].notna().to_numpy(), np.asarray(case.stages)
     sets = {"train": known & (stages == "design"), "test": known & (stages == "validation")}
     if sets["train"].sum() < FEWEST_DESIGNS or not sets["test"].any():
-        return {}, {}, None
+        return {}, {}, fits.model(name)
     model, scores, figures = fits.model(name, "design"), {}, {}
     for key, rows in sets.items():
         observed = case.runs.loc[rows, name].to_numpy(float)
