@@ -17,8 +17,7 @@ from turbostudy.studies.responses import BASELINE
 from turbostudy.studies.run_table import returned_names, run_table
 from turbostudy.studies.setbacks import FalseStart, Waiting
 
-_QUICK_ORDERS = 16  # handed to each worker ahead of need
-_VECTOR_TASKS = 4096
+_QUICK_TASKS, _VECTOR_TASKS = 32, 4096  # in one order
 
 
 def drive(planner: Planner, workers: int = 1, scheduler: str | None = None, *, only: Run | None = None) -> list[str]:
@@ -41,7 +40,9 @@ def drive(planner: Planner, workers: int = 1, scheduler: str | None = None, *, o
 
 
 def _has_work(planner: Planner) -> bool:
-    return len(planner.journal.runs) < planner.budget or planner.adapting or bool(planner.journal.having("pending"))
+    journal = planner.journal
+    pending = (journal.status(run)[0] == "pending" for run in reversed(journal.runs.values()))
+    return len(journal.runs) < planner.budget or planner.adapting or any(pending)
 
 
 def _executor(planner: Planner, workers: int, scheduler: str | None) -> Executor:
@@ -102,6 +103,12 @@ class Driver:
         keys = ((run.id, point) for run in runs for point in self.journal.points if point not in run.outcomes)
         self._queue.extend(key for key in keys if key not in self._inherited)
 
+    @property
+    def _quick(self) -> bool:
+        """Whether to hand workers several runs at a time, and more before they are done."""
+        plain = not (self.evaluator.queued or self._waiting or isinstance(self.executor, InlineExecutor))
+        return plain and self._names_checked and self._pace.quick
+
     def _room(self, ahead: int) -> int:
         """How many more orders may be under way. A job in a queue needs a licence, but no worker."""
         evaluator, slots = self.evaluator, self.executor.slots
@@ -121,8 +128,7 @@ class Driver:
         while not (self._start.confirmed or self._waiting.hopeless):
             under_way = self._flying + len(self._waiting)
             if self._queue:
-                quick = self._pace.quick and self._names_checked
-                if self._room(_QUICK_ORDERS * slots if quick else lead) <= 0:
+                if self._room(slots if self._quick else lead) <= 0:
                     break
                 self._submit(self._next_keys(slots))
             elif self._only is not None:
@@ -144,7 +150,8 @@ class Driver:
     def _next_keys(self, slots: int) -> list[Key]:
         if self._start.suspected and self._queue[0] not in self._inherited:
             self._queue.rotate(-int(0.382 * len(self._queue)))  # neighbours in an array or a trajectory fail alike
-        count = min(_VECTOR_TASKS, -(-len(self._queue) // slots)) if self.evaluator.vectorized else 1
+        most = _VECTOR_TASKS if self.evaluator.vectorized else _QUICK_TASKS if self._quick else 1
+        count = min(most, -(-len(self._queue) // slots))
         return [self._queue.popleft() for _ in range(count)]
 
     def _submit(self, keys: list[Key]) -> None:
@@ -157,7 +164,7 @@ class Driver:
                 tasks.append(Task(run.id, point, inputs, journal.attempt(key), job))
         if tasks:
             timeout = None if self.evaluator.queued else self.evaluator.timeout or self._pace.hang_seconds
-            self.executor.submit(Order(tasks, timeout, self.evaluator.timeout is not None))
+            self.executor.submit(Order(tasks, timeout, self.evaluator.timeout is not None, self.evaluator.vectorized))
             self._flying += 1
 
     def _take(
@@ -167,13 +174,15 @@ class Driver:
         journal = self.journal
         self._waiting.after_polls(each for _, records in ended for each in records if each["status"] == "queued")
         news = {(each["run"], each["point"]): each for _, records in ended for each in records if self._is_news(each)}
+        answered = {(each["run"], each["point"]) for _, records in ended for each in records}
         logs = {key: record.pop("log", "") for key, record in news.items()}
         journal.append(*news.values())
         for order, _ in ended:
             self._flying -= 1
             if not isinstance(self.executor, InlineExecutor):
-                self._release(order, news)
-            for task in order.tasks:
+                for part in order.parts():
+                    self._release(part.tasks[0], answered)
+            for task in reversed(order.tasks):
                 key = task.run, task.point
                 if journal.job(key):
                     self._waiting.add(key, self.evaluator.poll_seconds(journal.job(key) or {}))
@@ -196,11 +205,10 @@ class Driver:
         advance(len(done))
         self._check(done)
 
-    def _release(self, order: Order, news: dict[Key, Record]) -> None:
-        """Remove the order's claim, unless its worker may still be at it with nobody listening."""
-        task = order.tasks[0]
+    def _release(self, task: Task, answered: set[Key]) -> None:
+        """Remove the task's claim, unless it holds, or may yet hold, an outcome that did not get here."""
         claim = Claim.of(self.journal.folder, task)
-        if (task.run, task.point) in news or claim.stored() is not None or not claim.is_live():
+        if (task.run, task.point) in answered or not (claim.is_live() or claim.stored()):
             claim.remove()
 
     def _is_news(self, record: Record) -> bool:

@@ -71,11 +71,15 @@ class Journal:
         journal = cls(folder)
         content = journal.path.read_bytes() if journal.path.is_file() else b""
         journal.size = content.rfind(b"\n") + 1
-        decode = json.JSONDecoder().decode
+        lines = content[: journal.size].splitlines()
         with _without_collection():
-            for number, line in enumerate(content[: journal.size].splitlines(), 1):
+            try:
+                records = json.loads(b"[%b]" % b",".join(lines))  # twice as fast as a line at a time
+            except ValueError:
+                records = None
+            for number, line in enumerate(lines, 1):
                 try:
-                    journal._apply(decode(line.decode()))
+                    journal._apply(json.loads(line) if records is None else records[number - 1])
                 except InputError:
                     raise
                 except (ValueError, KeyError, TypeError):

@@ -23,7 +23,7 @@ _LIBRARIES = re.compile(
 
 
 def stands_alone(thing: Any, seen: frozenset[int] = frozenset()) -> bool:
-    """Whether it is sure to read only constants, files and well-known libraries, and to change nothing of its caller's."""
+    """Whether it surely reads only constants, files and common libraries, and changes nothing of its caller's."""
     if isinstance(thing, _VALUES) or id(thing) in seen:
         return True
     seen |= {id(thing)}

@@ -6,11 +6,16 @@ from turbostudy.studies.outcome import Outcome, Record, Task
 
 
 class Order(NamedTuple):
-    """What one worker does in one go: a task, or many for a vectorised evaluator."""
+    """What one worker does in one go: a task, or several quick ones, or many `together` for a vectorised evaluator."""
 
     tasks: list[Task]
     timeout: float | None = None
     stated: bool = True  # whether the timeout is the user's own
+    together: bool = False
+
+    def parts(self) -> "list[Order]":
+        """The orders that each get a claim, and the timeout, of their own."""
+        return [self] if self.together else [Order([task], self.timeout, self.stated) for task in self.tasks]
 
     def timed_out(self, log: str = "") -> list[Record]:
         cause = f"timed out after {self.timeout:g} s" + ("" if self.stated else "; evaluator.timeout sets that limit")

@@ -53,7 +53,12 @@ class Claim:
 
     @property
     def path(self) -> Path:
-        return self.folder / f"{FOLDER_NAME}/{self.run}-{self.attempt}-{self.point}"
+        return Path(self._name)
+
+    @property
+    def _name(self) -> str:
+        """For what happens on every run, since making a Path costs as much as making the file."""
+        return f"{self.folder}/{FOLDER_NAME}/{self.run}-{self.attempt}-{self.point}"
 
     def take(self) -> int | None:
         """The descriptor to write the outcome to, or None if another has the claim.
@@ -61,7 +66,7 @@ class Claim:
         Signing it allocates a disk block, so a usual outcome still fits when the disk has filled since.
         """
         try:
-            descriptor = os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+            descriptor = os.open(self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
         except FileExistsError:
             return None
         try:
@@ -124,7 +129,8 @@ class Claim:
             kill_tree(owner["pid"], patience=2)
 
     def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(self._name)  # noqa: PTH108
 
 
 def _runs(pid: int) -> bool:

@@ -6,8 +6,6 @@ repeats is paid for once.
 
 import logging
 import math
-import shlex
-import sys
 import threading
 import time
 import uuid
@@ -20,8 +18,8 @@ from typing import Any
 
 from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.evaluators.base import Evaluator
-from turbostudy.studies.executors import claims
 from turbostudy.studies.executors.base import Order
+from turbostudy.studies.executors.job_queue import start_jobs
 from turbostudy.studies.executors.slot import Slot, pack
 from turbostudy.studies.outcome import Record
 from turbostudy.studies.sections.cluster import ClusterSection
@@ -72,13 +70,19 @@ class DaskExecutor:
         self._orders: dict[Any, Order] = {}
         self._ended: SimpleQueue[Any] = SimpleQueue()
         self._threads, self._counted = 0, -1.0
+        self._answers: list[str] = []
+        self._wanted = 0 if isinstance(where, str) else where.jobs
         self._patience = time.monotonic() + _SILENT_SECONDS
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("running on a cluster needs Dask: pip install 'turbostudy[cluster]'") from None
+            raise InputError(
+                "running on a cluster needs Dask: in turbostudy's folder, pip install '.[cluster]'"
+            ) from None
         with ExitStack() as stack:
-            self._jobs = None if isinstance(where, str) else stack.enter_context(_start_jobs(where, folder))
+            self._jobs = (
+                None if isinstance(where, str) else stack.enter_context(start_jobs(where, folder, self._answers))
+            )
             try:
                 self._client = Client(self._jobs or where, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -112,6 +116,8 @@ class DaskExecutor:
         try:
             future = self._ended.get(timeout=min(1.0, 1.0 if timeout is None else timeout))
         except Empty:
+            if not self._threads and self._answers and all(self._answers[-self._wanted :]):
+                raise InputError(f"cluster: the queue did not take a job: {self._answers[-1]}") from None
             if not self._threads and time.monotonic() > self._patience:
                 self._patience = math.inf
                 where = "at the scheduler" if self._jobs is None else f"yet; if jobs have run, see {self._folder}/jobs"
@@ -145,64 +151,3 @@ class _Call:
 
 def _scheduler_lost() -> StudyStopped:
     return StudyStopped("the Dask scheduler is gone. Start it again and give the same command; finished runs are kept")
-
-
-def _start_jobs(section: ClusterSection, folder: Path) -> Any:
-    """A scheduler here, which only its own workers can reach, and jobs that are replaced as they end."""
-    try:
-        from dask_jobqueue import PBSCluster, SLURMCluster
-    except ImportError:
-        raise InputError("[cluster] needs dask-jobqueue: pip install 'turbostudy[cluster]'") from None
-
-    logs = folder / "jobs"
-    logs.mkdir(exist_ok=True)
-    linger = shlex.join([sys.executable, "-m", claims.__name__, str(folder)])
-    size = section.memory.replace(" ", "").replace("i", "").lower()
-    own = (
-        {"job_cpu": section.cores}
-        if section.kind == "slurm"
-        else {"resource_spec": f"select=1:ncpus={section.cores}:mem={size}"}
-    )
-    kind: Any = SLURMCluster if section.kind == "slurm" else PBSCluster
-
-    class Job(kind.job_cls):
-        def job_script(self) -> str:
-            """dask-jobqueue does not quote the paths of the TLS keys."""
-            return super().job_script().replace(f" {logs}/.", f" {shlex.quote(str(logs))}/.")
-
-    try:
-        cluster = kind(
-            job_cls=Job,
-            shared_temp_directory=str(logs),
-            name="turbostudy",
-            job_name="turbostudy",
-            cores=1,
-            processes=1,
-            nanny=False,
-            memory=section.memory,
-            walltime=section.walltime,
-            queue=section.queue,
-            account=section.account,
-            interface=section.interface,
-            job_extra_directives=section.directives,
-            job_script_prologue=[*section.prologue, f"trap {shlex.quote(linger)} EXIT"],
-            python=shlex.quote(sys.executable),
-            worker_extra_args=["--no-dashboard", *section.worker_options],
-            log_directory=None if " " in str(logs) else str(logs),  # directives cannot quote a path
-            security=True,
-            silence_logs=logging.CRITICAL,
-            scheduler_options={"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-            | ({"host": section.host} if section.host else {}),
-            **own,
-        )
-    except (RuntimeError, ValueError, OSError) as error:
-        raise InputError(f"cluster: cannot be started: {error}") from None
-    try:
-        cluster.scale(jobs=section.jobs)
-        cluster.sync(cluster._correct_state)  # so that a refused submission is raised here
-    except (RuntimeError, ValueError, OSError) as error:
-        with suppress(Exception):
-            cluster.close()
-        raise InputError(f"cluster: the queue did not take a job: {str(error).strip()[-600:]}") from None
-    cluster.adapt(minimum_jobs=section.jobs, maximum_jobs=section.jobs)
-    return cluster

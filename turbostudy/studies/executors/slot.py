@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
 
@@ -51,7 +52,7 @@ class Slot:
             records, survived = self._ask(order)
         finally:
             self._busy = False
-        if survived or len(order.tasks) == 1 or self._closed:
+        if survived or not order.together or len(order.tasks) == 1 or self._closed:
             return records
         half, records = len(order.tasks) // 2, []
         Claim.of(self._folder, order.tasks[0]).remove()
@@ -84,19 +85,24 @@ class Slot:
             return self._records(json.loads(reply)), True
         if self._closed:
             return [], True
-        claim = Claim.of(self._folder, order.tasks[0])
-        if (stored := claim.stored()) is not None:
-            kill_tree(process.pid)
-            return stored, False
-        if not claim.path.exists() or (claim.is_signed() and claim.is_live()):  # it was not making this run
-            if again:
-                return self._ask(order, again=False)
-            raise StudyStopped(f"worker processes end as soon as they start; see {self._folder / LOG_NAME}")
+        if records := self._aftermath(order, process, time.monotonic() - start):
+            return records, False
+        if again:  # it was making none of these runs
+            return self._ask(order, again=False)
+        raise StudyStopped(f"worker processes end as soon as they start; see {self._folder / LOG_NAME}")
+
+    def _aftermath(self, order: Order, process: "subprocess.Popen[bytes]", seconds: float) -> list[Record]:
+        """What a dead worker had stored, and the end of the part that it died in."""
         kill_tree(process.pid, patience=2)
-        seconds = time.monotonic() - start
-        if order.timeout and seconds > order.timeout:
-            return order.timed_out(), False
-        return order.ending(_death(process.returncode, seconds)), False
+        records = []
+        for part in order.parts():
+            claim = Claim.of(self._folder, part.tasks[0])
+            if (stored := claim.stored()) is not None:
+                records += stored
+            elif claim.path.exists() and not (claim.is_signed() and claim.is_live()):
+                late = part.timeout and seconds > part.timeout
+                records += part.timed_out() if late else part.ending(_death(process.returncode, seconds))
+        return records
 
     def _start(self) -> "subprocess.Popen[bytes]":
         if not (self._folder / FOLDER_NAME).is_dir():
@@ -110,12 +116,12 @@ class Slot:
                 start_new_session=True,  # out of reach of whatever ends the study's terminal or process group
             )
 
-    def _records(self, reply: list[Record] | Record) -> list[Record]:
-        if isinstance(reply, list):
-            return reply
-        if "errno" in reply:
-            raise OSError(reply["errno"], reply["strerror"], str(self._folder))
-        raise StudyStopped(f"a worker process cannot load the evaluator: {reply['error']}")
+    def _records(self, reply: list[Any]) -> list[Record]:
+        if isinstance(last := reply[-1], list):
+            return [record for part in reply for record in part]
+        if "errno" in last:
+            raise OSError(last["errno"], last["strerror"], str(self._folder))
+        raise StudyStopped(f"a worker process cannot load the evaluator: {last['error']}")
 
     def close(self, *, interrupt: bool) -> None:
         with self._lock:

@@ -1,7 +1,7 @@
 """The process in which runs are made. It finishes and stores the run in hand even if its study has died.
 
 Standard input brings pickles: the settings, the evaluator, then orders. Standard output answers each order with
-two lines: its records as JSON, and whether this worker is now retiring.
+two lines: the records of each part as JSON, and whether this worker is now retiring.
 """
 
 import faulthandler
@@ -23,6 +23,7 @@ from turbostudy.studies.executors.process_tree import adopt_orphans, has_childre
 from turbostudy.studies.outcome import Outcome, Record
 
 _TICK_SECONDS = 0.05
+_TURN_SECONDS = 0.1  # after which the rest of an order is handed back
 _LOCKED_UP_SECONDS = 4  # past the timeout, for code that never lets the watching thread run
 _LEAK_BYTES, _LEAK_FILES, _LEAK_THREADS = 300e6, 100, 100
 
@@ -44,12 +45,16 @@ class Server:
             order = pickle.load(orders)
             if os.name == "posix" and os.getppid() != self._parent:
                 return
-            try:
-                reply = self._make(order)
-            except OSError as error:  # the claim cannot be written
-                reply = json.dumps({"errno": error.errno, "strerror": error.strerror}).encode()
-            retiring = self._has_leaked()
-            replies.write(reply + (b"\n1\n" if retiring else b"\n0\n"))
+            start, made = time.monotonic(), []
+            for part in order.parts():
+                try:
+                    made.append(self._make(part))
+                except OSError as error:  # the claim cannot be written
+                    made.append(json.dumps({"errno": error.errno, "strerror": error.strerror}).encode())
+                    break
+                if (retiring := self._has_leaked()) or time.monotonic() - start > _TURN_SECONDS:
+                    break
+            replies.write(b"[%b]\n%d\n" % (b",".join(made), retiring))
             replies.flush()
 
     def _make(self, order: Order) -> bytes:
@@ -133,7 +138,7 @@ def main() -> None:
         evaluator = pickle.loads(pickle.load(orders))
     except Exception as error:
         with suppress(OSError):
-            os.write(pipes[1], json.dumps({"error": f"{type(error).__name__}: {error}"}).encode() + b"\n1\n")
+            os.write(pipes[1], json.dumps([{"error": f"{type(error).__name__}: {error}"}]).encode() + b"\n1\n")
             orders.read()
         os._exit(1)
     if not evaluator.queued:  # a job that was submitted to this very machine must go on
