@@ -66,7 +66,6 @@ def waves(unit):
     return np.sin(4 * unit + 5 * weights) @ weights + 0.4 * np.cos(3 * unit @ weights)
 
 
-# The constants of the intervals were set on the last five.
 FUNCTIONS = {
     "ishigami": (ishigami, 3),
     "g": (g, 8),

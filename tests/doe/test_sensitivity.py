@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from SALib.analyze import morris as salib_morris
+from scipy import stats
 
 from turbostudy import doe
 from turbostudy.doe import (
@@ -15,6 +15,7 @@ from turbostudy.doe import (
     morris_indices,
     sobol_indices,
 )
+from turbostudy.doe.distributions import STDS_IN_TOLERANCE, toleranced
 from turbostudy.errors import InputError
 
 SQUARE = Space([Continuous("a", 0, 1), Continuous("b", 0, 1)])
@@ -178,3 +179,9 @@ def test_scatter_through_a_linear_function():
     spread = doe.propagate(function, scatter, seed=0)
     assert (spread.mean, spread.std, spread.high) == pytest.approx((21, 0.5, 21.98), abs=0.01)
     np.testing.assert_allclose(sobol_indices(function, scatter, seed=0).indices["total"], [0.36, 0.64], atol=0.01)
+
+
+@pytest.mark.parametrize("distribution", STDS_IN_TOLERANCE)
+def test_a_toleranced_distribution_has_its_stated_mean_and_width(distribution):
+    found = toleranced(distribution, 4, 1.5)
+    assert (found.mean(), found.std() * STDS_IN_TOLERANCE[distribution]) == pytest.approx((4, 1.5))

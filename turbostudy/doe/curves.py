@@ -13,7 +13,6 @@ from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Continuous, Variable
 
 _POINTS = 21
-_CURVE_FREEDOM = 5  # roughly the numbers that it takes to describe a curve
 
 
 def main_effects(
@@ -36,7 +35,7 @@ def main_effects(
         rows = space.decode(sobol_sequence(samples, len(space), seed=rng))
     else:
         rows = inputs[space.names].iloc[rng.permutation(len(inputs))[: 8 * samples]]
-    margin = 0 if error is None else error.margin * _CURVE_FREEDOM**0.5
+    margin = 0 if error is None else 2 * error.lasting
     curves = {}
     for variable in space:
         if names is None or variable.name in names:

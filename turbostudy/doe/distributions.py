@@ -14,6 +14,25 @@ from turbostudy.doe.design import Function
 from turbostudy.doe.sequences import sobol_sequence
 from turbostudy.errors import InputError
 
+STDS_IN_TOLERANCE = {"normal": 3.0, "lognormal": 3.0, "uniform": 3**0.5, "triangular": 6**0.5}
+
+
+def toleranced(distribution: str, mean: float, tolerance: float) -> Any:
+    """A frozen distribution of scipy.stats. `tolerance` is its half-width, or 3 standard deviations if it has none."""
+    from scipy import stats
+
+    std = tolerance / STDS_IN_TOLERANCE[distribution]
+    if distribution == "normal":
+        return stats.norm(mean, std)
+    if distribution == "uniform":
+        return stats.uniform(mean - tolerance, 2 * tolerance)
+    if distribution == "triangular":
+        return stats.triang(0.5, mean - tolerance, 2 * tolerance)
+    if mean <= 0:
+        raise InputError(f"a lognormal distribution needs a centre above 0, not {mean:g}")
+    spread = 1 + (std / mean) ** 2
+    return stats.lognorm(np.sqrt(np.log(spread)), scale=mean / np.sqrt(spread))
+
 
 @dataclass(frozen=True, eq=False)
 class Scatter:

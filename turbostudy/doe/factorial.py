@@ -54,6 +54,9 @@ def fractional_factorial(factors: int, *, resolution: int | None = None, runs: i
 @cache
 def _least_aberration(factors: int, runs: int, resolution: int) -> tuple[int, ...]:
     """The columns, or none if no fraction has that resolution."""
+    half, even = divmod(resolution - 1, 2)
+    if runs < sum(math.comb(factors, size) for size in range(half + 1)) + even * math.comb(factors - 1, half):
+        return ()  # Rao's bound
     masks = np.arange(runs)
     weights = np.bitwise_count(masks)
     # Columns of odd weight make only even words, so they reach resolution 4 wherever it can be reached.

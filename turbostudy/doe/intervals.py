@@ -3,13 +3,14 @@
 Write the function as model + error, the error holding a share u of the variance. A share S found on the
 model is then wrong in two ways:
 
-- The error happens to correlate with the model's effect. Over n runs that moves arcsin(sqrt(S)) by about
-  sqrt(u / n), as it would a regression coefficient.
+- The error correlates with the model's effect, which moves arcsin(sqrt(S)) by some part of sqrt(u). By
+  chance alone that part would be 1 / sqrt(n) over n runs. But models also smooth weak and kinked effects
+  away, so it falls more slowly, about as the fourth root.
 - The error has effects of its own, so the truth is (1 - u) S + u w, where w is the variable's share of the
   error. Errors lie mostly in interactions, and mostly among the variables that matter.
 
 u comes from held-out runs, so the rule serves every kind of model and does not take the model's word for
-its own accuracy. The constants were set on test functions other than those that coverage is reported on.
+its own accuracy. The constants are empirical: benchmarks/sensitivity.py measures the coverage that they give.
 """
 
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ import numpy as np
 
 from turbostudy.arrays import Floats
 
-_SCATTER = 1.2  # multiples of sqrt(u / n) that hold 95 %: under 2, since folds train on fewer runs than the model
+_TURN = 0.65  # multiples of sqrt(u) / n^(1/4) that hold 95 %
 _FLOOR = 0.3  # the share of the error that even a variable with no effect on the model may hold
 _MAIN_EFFECT_RUNS = 8  # a main effect left in the error is about as large as this many runs can hide
 
@@ -31,9 +32,9 @@ class ModelError:
     runs: int
 
     @property
-    def margin(self) -> float:
-        """The 95 % error of an average of the model over much of the space, in the response's units."""
-        return 2 * float(np.sqrt(self.variance / self.runs))
+    def lasting(self) -> float:
+        """The scale of the error that is left in an average over the other variables, in the response's units."""
+        return self.variance**0.5 / self.runs**0.25
 
 
 def share_interval(
@@ -47,7 +48,7 @@ def share_interval(
     below = above = np.zeros_like(shares)
     if error is not None:
         unexplained = error.variance / (variance + error.variance)
-        angle, turn = np.arcsin(np.sqrt(shares)), _SCATTER * np.sqrt(unexplained / error.runs)
+        angle, turn = np.arcsin(np.sqrt(shares)), _TURN * error.lasting / np.sqrt(variance + error.variance)
         held = min(_MAIN_EFFECT_RUNS / error.runs, 1) if alone else np.minimum(_FLOOR + np.sqrt(shares), 1)
         below = np.hypot(shares - np.sin(np.maximum(angle - turn, 0)) ** 2, unexplained * shares)
         above = np.hypot(np.sin(np.minimum(angle + turn, np.pi / 2)) ** 2 - shares, unexplained * held * (1 - shares))

@@ -15,6 +15,8 @@ from turbostudy.errors import InputError, hint
 
 Groups = Mapping[str, Sequence[str]]
 _MOST_COMPARED = 4000  # points, among the trajectories that the spread-out ones are picked from
+# Multiples of a model's lasting error that hold 95 % of its errors in mu*, which grow with mu* itself. Empirical.
+_ERROR_ON_ANY, _ERROR_ON_LEADER = 0.8, 4.5
 
 
 def morris_design(
@@ -101,27 +103,25 @@ def morris_effects(design: Design, values: Any, *, error: ModelError | None = No
     results = design.match(values)
     changes = np.diff(np.where(np.isfinite(results), results, np.nan).reshape(-1, length), axis=1)
     moves = {variable.name: _steps(variable, design.points[variable.name], length) for variable in design.space}
-    rows = {}
+    rows, sampling, gains = {}, [], []
     for group, names in members.items():
         steps = moves[names[0]] if len(names) == 1 else np.mean([np.abs(moves[name]) for name in names], axis=0)
         effects = pd.Series(changes[steps != 0] / steps[steps != 0] if steps.any() else np.zeros(len(steps)))
-        size = effects.abs().mean()
-        below = above = stdtrit(effects.count() - 1, 0.975) * effects.abs().sem()
-        if error is not None and steps.any():
-            # The model's error at both ends of a step blurs each effect, and hides effects smaller than itself.
-            gain = np.sqrt(2) / np.abs(steps[steps != 0]).mean()
-            below = np.hypot(below, gain * error.margin)
-            above = np.hypot(below, np.hypot(size, 0.5 * gain * np.sqrt(error.variance)) - size)
         rows[group] = {
             "mu": effects.mean() if len(names) == 1 else np.nan,
-            "mu_star": size,
-            "mu_star_low": np.maximum(size - below, 0),
-            "mu_star_high": size + above,
+            "mu_star": effects.abs().mean(),
             "sigma": effects.std() if len(names) == 1 else np.nan,
             "steps": effects.count(),
             "dropped": effects.isna().sum(),
         }
-    return pd.DataFrame.from_dict(rows, orient="index")
+        sampling.append(stdtrit(effects.count() - 1, 0.975) * effects.abs().sem())
+        gains.append(np.sqrt(2) / np.abs(steps[steps != 0]).mean() if steps.any() else 0)  # two errors over a step
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    size, margin = table["mu_star"], np.array(sampling)
+    if error is not None:
+        held = _ERROR_ON_ANY + _ERROR_ON_LEADER * np.sqrt(size / (size.max() or 1))
+        margin = np.hypot(margin, held * np.array(gains) * error.lasting)
+    return table.assign(mu_star_low=np.maximum(size - margin, 0), mu_star_high=size + margin)
 
 
 def _steps(variable: Variable, column: pd.Series, length: int) -> Floats:

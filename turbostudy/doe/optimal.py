@@ -4,6 +4,8 @@ Each run in turn is exchanged for the best of some listed candidates (Cook and N
 designs that differ from it in one variable (Meyer and Nachtsheim 1995).
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from turbostudy.arrays import Floats, Mask, Seed
@@ -16,6 +18,7 @@ MAX_TERMS = 350
 MAX_RUNS = 2000
 _CANDIDATES = 600
 _MOST_PASSES = 25
+_MOST_MOVES = 100  # of one variable, for each run in each pass
 _TRIED = 60  # of the candidates, for each run in each pass
 _WORK = 6000  # runs times terms, summed over the starts
 
@@ -50,14 +53,15 @@ def _allowed(space: Space, unit: Floats) -> Floats:
 
 
 def _improve(
-    space: Space, listed: Floats, steps: list[Floats], runs: int, model: Model, rng: np.random.Generator
+    space: Space, listed: Floats, steps: Sequence[Floats], runs: int, model: Model, rng: np.random.Generator
 ) -> tuple[float, Floats]:
     """From a random start: the log determinant reached, and the runs."""
     design, score = rng.permutation(listed)[:runs], -np.inf
     moves = [(index, value) for index, values in enumerate(steps) for value in values if space.pool is None]
     for _ in range(_MOST_PASSES):
-        options = np.repeat(design[:, None], 1 + len(moves), axis=1)
-        for option, (index, value) in enumerate(moves, 1):
+        options = np.repeat(design[:, None], 1 + min(len(moves), _MOST_MOVES), axis=1)
+        for option, move in enumerate(rng.permutation(len(moves))[:_MOST_MOVES], 1):
+            index, value = moves[move]
             options[:, option, index] = value
         tried = listed[rng.integers(len(listed), size=(runs, _TRIED if moves else 4 * _TRIED))]
         unit = space.snap(np.hstack([options, tried]).reshape(-1, len(space)))

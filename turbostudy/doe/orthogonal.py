@@ -30,7 +30,7 @@ def orthogonal_array(levels: Sequence[int], *, runs: int | None = None) -> Ints:
     order = np.argsort(np.negative(levels), kind="stable")
     counts = tuple(int(levels[factor]) for factor in order)
     sizes = range(_stride(counts), MAX_RUNS + 1, _stride(counts))
-    if runs in sizes and (array := _find(runs, counts)) is not None:
+    if runs and runs in sizes and (array := _find(runs, counts)) is not None:
         return array[:, np.argsort(order)]
     for size in sizes:
         if (array := _find(size, counts)) is not None:
@@ -133,7 +133,7 @@ def _develop(rows: int, symbols: int, counts: Counts) -> Ints | None:
     if symbols > max(counts[0], 16) or not any(symbols % count == 0 for count in counts):
         return None
     scheme = difference_scheme(rows, symbols)
-    left, packs = list(counts), []
+    left, packs = list(counts), list[Counts]()
     while left and len(packs) < scheme.shape[1]:
         pack: Counts = ()
         for count in left:

@@ -14,6 +14,7 @@ from turbostudy.doe.orthogonal import is_orthogonal
 from turbostudy.doe.polynomials import Model, coded, model_matrix, term_count
 
 _MOST_PAIRED = 4096  # runs, for the measures that take every pair of them
+_MOST_FOR_DISCREPANCY = 20  # variables; beyond that, one run near a corner swamps the measure
 _MOST_TERMS = 400
 _MOST_ALIASED = 40  # factors
 
@@ -52,7 +53,7 @@ def design_quality(design: Design) -> Quality:
         runs=design.points.index.nunique(),
         distinct=len(distinct),
         minimum_distance=float(pdist(unit).min()) if paired else None,
-        discrepancy=math.sqrt(qmc.discrepancy(unit)) if paired and unit.size * len(unit) < 1e8 else None,
+        discrepancy=math.sqrt(qmc.discrepancy(unit)) if paired and len(space) <= _MOST_FOR_DISCREPANCY else None,
         largest_correlation=_largest_correlation(design),
         orthogonal=len(counts) > 1 and math.prod(sorted(counts)[-2:]) <= len(levels) and is_orthogonal(levels),
         resolution=resolution(levels) if set(counts) == {2} and len(levels) <= _MOST_PAIRED else None,

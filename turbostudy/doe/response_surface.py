@@ -8,6 +8,8 @@ from turbostudy.arrays import Floats
 from turbostudy.doe.factorial import fractional_factorial
 from turbostudy.errors import InputError
 
+_MOST_COMPOSITE = 40
+
 
 def central_composite(factors: int, *, star: Literal["faced", "rotatable"] = "faced", centre_points: int = 1) -> Floats:
     """A fraction of resolution 5, two runs on each axis, and the centre (Box and Wilson 1951).
@@ -16,6 +18,10 @@ def central_composite(factors: int, *, star: Literal["faced", "rotatable"] = "fa
     runs lie on the bounds.
     """
     _require("a central composite", factors, 2)
+    if factors > _MOST_COMPOSITE:
+        raise InputError(
+            f"a central composite design takes up to {_MOST_COMPOSITE} factors, not {factors}; screen first"
+        )
     cube = fractional_factorial(factors, resolution=5)
     reach = len(cube) ** 0.25 if star == "rotatable" else 1.0
     return _with_centre(np.vstack([cube / reach, np.kron(np.eye(factors), [[-1], [1]]) + 0.0]), centre_points)

@@ -18,6 +18,7 @@ from turbostudy.errors import InputError, hint
 MOST_LEVELS = 16
 _MOST_COLUMNS = 400
 _FEWEST_SPARE = 4  # degrees of freedom that three-factor interactions must leave for the error
+_MOST_FOR_TRIPLES = 10  # factors
 Term = tuple[str, ...]
 
 
@@ -163,7 +164,7 @@ def _terms(mains: dict[str, Floats], known: Mask, order: int | None) -> tuple[li
     aliases: dict[str, list[str]] = {}
     if spare(terms) < 0:
         raise InputError(f"the {known.sum()} runs with a result are too few to tell the factors' effects apart")
-    for size in range(2, min(order or 3, len(mains)) + 1):
+    for size in range(2, min(order or (3 if len(mains) <= _MOST_FOR_TRIPLES else 2), len(mains)) + 1):
         more, twins = _interactions(mains, terms, size, orthogonal=order is None)
         if more is None or spare(terms + more) < (_FEWEST_SPARE if size > 2 and order is None else 0):
             if order is not None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 
 from turbostudy import doe
 from turbostudy.doe.adaptive import most_informative
@@ -9,10 +10,12 @@ from turbostudy.errors import InputError
 from turbostudy.studies.run_table import RunTable
 from turbostudy.studies.sections.design import Adaptive
 from turbostudy.studies.setup import Setup
+from turbostudy.surrogates import GaussianProcess
 from turbostudy.surrogates.validation import cross_validate
 
 _CANDIDATES = 800
 _FEWEST_RESULTS = 8
+_MOST_RISK = 0.2  # of failure, for a candidate
 _SURE_R2 = 0.5  # below this, a model's doubts are no guide to where it is wrong
 
 
@@ -60,9 +63,11 @@ def next_designs(setup: Setup, table: RunTable, target_r2: float, count: int) ->
 
 
 def _away_from_failures(space: doe.Space, candidates: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
-    """Those whose nearest run succeeded, if any did. A model is most unsure where runs fail, and stays so."""
-    from scipy.spatial import KDTree
-
-    nearest = KDTree(np.nan_to_num(space.encode(runs))).query(space.encode(candidates))[1]
-    safe = (runs["status"] != "failed").to_numpy()[nearest]
+    """Those that are likely to succeed, if any are. A model is most unsure where runs fail, and stays so."""
+    failed = (runs["status"] == "failed").to_numpy()
+    if failed.all() or not failed.any() or not len(candidates):
+        return candidates
+    tried, untried = np.nan_to_num(space.encode(runs)), space.encode(candidates)
+    risk = GaussianProcess().fit(tried, 1.0 * failed).predict(untried)
+    safe = ~failed[KDTree(tried).query(untried)[1]] & (risk < max(_MOST_RISK, np.quantile(risk, 0.2)))
     return candidates[safe] if safe.any() else candidates

@@ -4,10 +4,11 @@ from turbostudy.doe.space import Space
 from turbostudy.errors import InputError
 from turbostudy.studies.study import Study
 
-_CHEAP_KINDS = ("python", "compressor", "cascade", "torque_converter")
+_CHEAP_KINDS = ("python", "pymoo", "compressor", "cascade", "torque_converter")
 
 
-def check_designs(study: Study, space: Space) -> None:
+def check_designs(study: Study, space: Space, *, statistics: bool) -> None:
+    """`statistics` says that the study reads a statistic over tolerances."""
     if study.validation is not None and study.validation.kind == "adaptive":
         raise InputError("validation: kind 'adaptive' follows the models, so it cannot test them; use another")
     if study.design.kind == "adaptive" and study.surrogate.responses == []:
@@ -28,6 +29,11 @@ def check_designs(study: Study, space: Space) -> None:
             raise InputError(
                 f"sensitivity.source = 'evaluator' makes thousands of unrecorded calls, which an evaluator of kind "
                 f"'{study.evaluator.kind}' cannot take; remove it, or use a design of kind 'saltelli' or 'morris'"
+            )
+        if statistics:
+            raise InputError(
+                "sensitivity.source = 'evaluator' cannot give a statistic over tolerances, which comes from "
+                "surrogates; remove one or the other"
             )
         if space.limits:
             raise InputError(

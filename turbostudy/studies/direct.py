@@ -1,11 +1,16 @@
 """Calling a cheap evaluator at the many designs that sensitivity needs. Nothing is journalled."""
 
+from typing import Any
+
 import pandas as pd
 
 from turbostudy import progress
 from turbostudy.studies.journal import Journal, Run
+from turbostudy.studies.outcome import Outcome
 from turbostudy.studies.run_table import run_table
 from turbostudy.studies.setup import Setup
+
+_AT_ONCE = 256
 
 
 class DirectEvaluation:
@@ -13,7 +18,7 @@ class DirectEvaluation:
 
     def __init__(self, setup: Setup, journal: Journal) -> None:
         self._setup, self._journal = setup, journal
-        self._known = {tuple(run.design.values()): run for run in journal.runs.values() if run.outcomes}
+        self._known = {tuple(map(run.design.get, setup.space.names)): run for run in journal.having("ok")}
 
     def __call__(self, designs: pd.DataFrame) -> pd.DataFrame:
         setup, names = self._setup, self._setup.space.names
@@ -22,11 +27,19 @@ class DirectEvaluation:
         rows = list(zip(*(designs[name].tolist() for name in names), strict=True))
         new = [row for row in dict.fromkeys(rows) if row not in self._known]
         with progress.task("Evaluating for sensitivity", len(new)) as advance:
-            for row in new:
-                run = self._known[row] = Run(0, dict(zip(names, row, strict=True)), "sensitivity")
-                for point in scratch.points:
-                    run.outcomes[point] = setup.evaluator.evaluate(setup.task(0, point, run.design))
-                advance(1)
+            for start in range(0, len(new), _AT_ONCE):
+                self._evaluate(new[start : start + _AT_ONCE])
+                advance(min(_AT_ONCE, len(new) - start))
         # The study's own runs come first, since derived responses may read the baseline.
         scratch.runs = self._journal.runs | {-1 - index: self._known[row] for index, row in enumerate(rows)}
         return run_table(setup, scratch).frame[len(self._journal.runs) :]
+
+    def _evaluate(self, rows: list[tuple[Any, ...]]) -> None:
+        setup = self._setup
+        runs = [Run(0, dict(zip(setup.space.names, row, strict=True)), "sensitivity") for row in rows]
+        for point in self._journal.points:
+            records = setup.evaluator.records([setup.task(0, point, run.design) for run in runs])
+            for run, record in zip(runs, records, strict=True):
+                status: Any = "ok" if record["status"] == "ok" else "failed"
+                run.outcomes[point] = Outcome(status, record["values"], details=record.get("details"))
+        self._known.update(zip(rows, runs, strict=True))

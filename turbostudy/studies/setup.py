@@ -68,7 +68,7 @@ class Setup:
             [each for each in limits if each not in self.goal.limits],
             self.evaluator.pool,
         )
-        check_designs(study, self.space)
+        check_designs(study, self.space, statistics=bool(self.responses.statistics))
         with located("sensitivity"):
             study.sensitivity.check_variables(self.space)
         with located("baseline"):

@@ -55,6 +55,7 @@ def _input(result: Result, name: str, about: dict[str, Any]) -> str:
     width = (
         f"std {amount(result, name, about['std'])}" if about["std"] else f"±{amount(result, name, about['tolerance'])}"
     )
+    width += " as 3 std" if about["tolerance"] and about["distribution"].endswith("normal") else ""
     centre = "" if about["centre"] is None else f" about {amount(result, name, about['centre'])}"
     return f"{name} ({about['distribution']}, {width}{centre})"
 

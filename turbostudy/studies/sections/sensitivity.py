@@ -1,13 +1,12 @@
 """The study file's `[sensitivity]`."""
 
-import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from turbostudy.doe.space import Space
-from turbostudy.doe.variables import Continuous
+from turbostudy.doe.variables import Choice, Tolerance
 from turbostudy.errors import InputError, hint
 from turbostudy.settings import Count, Number, OneOrMore, Section
 
@@ -17,38 +16,23 @@ Positive = Annotated[Number, Field(gt=0)]
 class DistributionSection(Section):
     """One input's scatter about `centre`, which by default is its value in the design under study."""
 
-    distribution: Literal["normal", "lognormal", "uniform", "triangular"] | None = None
+    distribution: Literal["normal", "lognormal", "uniform", "triangular"] = "normal"
     centre: Number | None = None
+    tolerance: Positive | None = None  # as on a variable
     std: Positive | None = None
-    tolerance: Positive | None = None  # the half-width
-
-    @property
-    def shape(self) -> str:
-        return self.distribution or ("uniform" if self.std is None else "normal")
 
     @model_validator(mode="after")
     def _has_one_width(self) -> Self:
         if (self.std is None) == (self.tolerance is None):
-            raise ValueError("give std (for a normal or lognormal) or tolerance (for a uniform or triangular)")
-        if (self.std is None) == self.shape.endswith("normal"):
-            raise ValueError(f"a {self.shape} distribution takes {'std' if self.std is None else 'tolerance'}")
+            raise ValueError("needs one width; give either tolerance or std")
         return self
 
     def build(self, value: float) -> Any:
         """A frozen distribution of scipy.stats whose mean is `centre`, or else `value`."""
-        from scipy import stats
+        from turbostudy.doe.distributions import STDS_IN_TOLERANCE, toleranced
 
-        mean, width = value if self.centre is None else self.centre, self.std or self.tolerance or 0.0
-        if self.shape == "normal":
-            return stats.norm(mean, width)
-        if self.shape == "lognormal":
-            if mean <= 0:
-                raise InputError(f"a lognormal distribution needs a centre above 0, not {mean:g}")
-            spread = 1 + (width / mean) ** 2
-            return stats.lognorm(math.sqrt(math.log(spread)), scale=mean / math.sqrt(spread))
-        if self.shape == "uniform":
-            return stats.uniform(mean - width, 2 * width)
-        return stats.triang(0.5, mean - width, 2 * width)
+        tolerance = self.tolerance or (self.std or 0) * STDS_IN_TOLERANCE[self.distribution]
+        return toleranced(self.distribution, value if self.centre is None else self.centre, tolerance)
 
 
 class SensitivitySection(Section):
@@ -58,19 +42,30 @@ class SensitivitySection(Section):
     signal_to_noise: dict[str, Literal["larger", "smaller", "nominal"]] = Field(default_factory=dict)
     uncertainty: dict[str, DistributionSection] = Field(default_factory=dict)
 
+    def with_tolerances(self, tolerances: Mapping[str, Tolerance]) -> Self:
+        """The variables' own tolerances are their scatter, except where `uncertainty` says otherwise."""
+        implied = {
+            name: DistributionSection.model_validate({"distribution": each.distribution, "tolerance": each.width})
+            for name, each in tolerances.items()
+        }
+        return self.model_copy(update={"uncertainty": implied | self.uncertainty})
+
     def check_variables(self, space: Space) -> None:
         variables = dict(zip(space.names, space, strict=True))
         for name, section in self.uncertainty.items():
             if name not in variables:
                 raise InputError(f"uncertainty: unknown variable '{name}'; {hint(name, variables)}")
-            if not isinstance(variable := variables[name], Continuous):
-                raise InputError(f"uncertainty.{name}: only a continuous variable can scatter; remove it from here")
-            if section.centre is not None and not variable.holds(section.centre):
+            if isinstance(variable := variables[name], Choice):
+                raise InputError(f"uncertainty.{name}: a choice cannot scatter; remove it from here")
+            if section.centre is not None and not variable.low <= section.centre <= variable.high:
                 raise InputError(
                     f"uncertainty.{name}: centre = {section.centre:g} is outside the variable's range, "
                     f"{variable.low:g} to {variable.high:g}; correct one of them"
                 )
-            if section.shape == "lognormal" and (variable.low if section.centre is None else section.centre) <= 0:
+            if (
+                section.distribution == "lognormal"
+                and (variable.low if section.centre is None else section.centre) <= 0
+            ):
                 raise InputError(f"uncertainty.{name}: a lognormal distribution needs a centre above 0; give one")
 
     def check_responses(self, responses: Collection[str]) -> None:

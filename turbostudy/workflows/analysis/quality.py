@@ -37,7 +37,8 @@ def rate_design(case: Case, findings: Findings) -> None:
 
 def _aliases(design: doe.Design) -> list[dict[str, Any]]:
     """An entry an effect, its strongest aliases first. One that is wholly another's alias gets none of its own."""
-    entries, covered = [], set()
+    entries: list[dict[str, Any]] = []
+    covered: set[str] = set()
     for effect, rows in doe.alias_table(design).groupby("effect", sort=False):
         if effect not in covered and len(entries) < _MOST_EFFECTS:
             covered |= set(rows.loc[rows["correlation"].abs() == 1, "alias"])

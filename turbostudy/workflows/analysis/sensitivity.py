@@ -14,7 +14,9 @@ from turbostudy.doe.shapley import Copula, Dependence
 from turbostudy.errors import InputError
 from turbostudy.workflows.analysis.case import Case, Findings
 
-_PREDICTIONS = 40_000  # to spend on a response's Sobol indices or Shapley effects
+# Values to spend on Sobol indices or Shapley effects. Morris effects take a fifth as many.
+_BUDGETS = {"surrogate": 40_000, "evaluator": 10_000}
+_CURVE_SAMPLES = {"surrogate": 128, "evaluator": 32}
 _MOST_EXCLUDED = 0.05  # of the space by limits, for the variables to count as free
 _PROBES = 256  # designs at which a model's own doubt is read
 _MOST_PAIRS = 45
@@ -90,6 +92,7 @@ class _Ranking:
             curves = doe.main_effects(
                 self._function,
                 self.case.space,
+                _CURVE_SAMPLES[self.source],
                 names=leading,
                 inputs=self.inputs,
                 error=self._error,
@@ -124,7 +127,7 @@ class _Ranking:
 
     def _samples(self, cost: int) -> int:
         """A power of two, for a method that takes `cost` predictions a sample."""
-        return self.case.sensitivity.samples or int(np.clip(2 ** int(np.log2(_PREDICTIONS / cost)), 256, 4096))
+        return self.case.sensitivity.samples or int(np.clip(2 ** int(np.log2(_BUDGETS[self.source] / cost)), 256, 4096))
 
     def _morris(self) -> dict[str, Any]:
         case, space = self.case, self.case.space
@@ -136,7 +139,7 @@ class _Ranking:
             effects = doe.morris_indices(
                 lambda designs: np.where(space.shortfall(designs) > 0, np.nan, function(designs)),
                 space,
-                int(np.clip(8000 // (len(space) + 1), 100, 500)),
+                int(np.clip(_BUDGETS[source] // 5 // (len(space) + 1), 100, 500)),
                 error=self._error_at(grid[:: len(space) + 1]),
                 seed=case.rng(),
             )

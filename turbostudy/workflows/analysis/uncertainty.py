@@ -30,7 +30,7 @@ def propagate_scatter(case: Case, findings: Findings) -> None:
     findings.details["uncertainty"] = histograms
     findings.summary["uncertainty"] = {
         "source": "surrogate" if case.evaluate is None else "evaluator",
-        "inputs": {name: each.model_dump() | {"distribution": each.shape} for name, each in sections.items()},
+        "inputs": {name: each.model_dump() for name, each in sections.items()},
         "designs": designs,
     }
 
@@ -68,7 +68,8 @@ def _propagate(case: Case, findings: Findings, scatter: doe.Scatter) -> tuple[di
             responses[name]["shares"] = shares.indices["total"].to_dict()
             density, edges = np.histogram(spread.values, 40, density=True)
             histograms[name] = {"value": (edges[1:] + edges[:-1]) / 2, "density": density}
-    inside = np.all([each.holds(sample[each.name]) for each in case.space if each.name in scatter.names], axis=0)
+    ranges = findings.summary["variables"]
+    inside = np.all([sample[name].between(ranges[name]["low"], ranges[name]["high"]) for name in scatter.names], axis=0)
     found = {"centre": dict(scatter.fixed), "outside_ranges": 1 - inside.mean(), "responses": responses}
     return found | {"limits": _chances(case, sample.assign(**outcomes))}, histograms
 
