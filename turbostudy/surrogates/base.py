@@ -140,6 +140,23 @@ class Surrogate(RegressorMixin, BaseEstimator):
         return tags
 
 
+class Wrapper(Surrogate):
+    """A step taken before fitting `model`: once for each response, or once for all if it fits them together."""
+
+    model: Surrogate
+
+    @property
+    def joint(self) -> bool:  # type: ignore[override]
+        return self.model.joint
+
+    def _fit_block(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+        raise NotImplementedError
+
+    def _fit_responses(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+        blocks = [y] if self.joint else np.hsplit(y, y.shape[1])
+        return [predictor for block in blocks for predictor in self._fit_block(features, block, groups)]
+
+
 def checked_responses(y: Any) -> Floats:
     if is_plain(y, 1):
         return y

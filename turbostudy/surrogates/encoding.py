@@ -66,12 +66,15 @@ class Encoder:
         return np.repeat(np.arange(len(self.low)), [len(each or [0]) for each in self.options])
 
     @property
+    def input_names(self) -> list[str]:
+        return self.names or [f"x{index}" for index in range(len(self.low))]
+
+    @property
     def labels(self) -> list[str]:
         """A name for each feature."""
-        names = self.names or [f"x{index}" for index in range(len(self.low))]
         return [
             name if options is None else f"{name} = {option}"
-            for name, options in zip(names, self.options, strict=True)
+            for name, options in zip(self.input_names, self.options, strict=True)
             for option in options or [None]
         ]
 

@@ -9,7 +9,7 @@ from turbostudy.doe.morris import morris_indices
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Continuous
 from turbostudy.errors import InputError
-from turbostudy.surrogates.base import Predictor, Surrogate
+from turbostudy.surrogates.base import Predictor, Surrogate, Wrapper
 from turbostudy.surrogates.covariance import Form
 from turbostudy.surrogates.encoding import Encoder
 from turbostudy.surrogates.kriging import fit_kriging
@@ -44,7 +44,7 @@ class ScreenedPredictor:
         return self.inner.posterior(features[:, self.columns], covariance)
 
 
-class Screened(Surrogate):
+class Screened(Wrapper):
     """`model` on the fewest inputs whose mu* add up to `share` of the total.
 
     Each response has its own inputs, unless the model fits its responses together: then it gets all of theirs.
@@ -56,10 +56,6 @@ class Screened(Surrogate):
         self.trajectories = trajectories
         self.seed = seed
 
-    @property
-    def joint(self) -> bool:  # type: ignore[override]
-        return self.model.joint
-
     def check_options(self) -> None:
         self.model.check_options()
         if not (isinstance(self.share, int | float) and 0 < self.share <= 1):
@@ -67,17 +63,16 @@ class Screened(Surrogate):
         require_count("trajectories", self.trajectories, 2, 10_000)
         require_count("seed", self.seed, 0, 2**32 - 1)
 
-    def _fit_responses(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
-        encoder, predictors = self.encoder_, list[Predictor]()
-        names = encoder.names or [f"x{index}" for index in range(len(encoder.low))]
-        for block in [y] if self.joint else np.hsplit(y, y.shape[1]):
-            effects = [self._effects(encoder, features, column) for column in block.T]
-            kept = np.any([leading(each, self.share) for each in effects], axis=0)
-            columns = np.flatnonzero(kept[encoder.sources])
-            fitted = self.model.on(encoder.only(kept))._fit_responses(features[:, columns], block, groups)
-            for inner, mu_star in zip(fitted, effects, strict=True):
-                predictors.append(ScreenedPredictor(inner, columns, Screening(names, mu_star, kept.tolist())))
-        return predictors
+    def _fit_block(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+        encoder = self.encoder_
+        effects = [self._effects(encoder, features, column) for column in y.T]
+        kept = np.any([leading(each, self.share) for each in effects], axis=0)
+        columns = np.flatnonzero(kept[encoder.sources])
+        fitted = self.model.on(encoder.only(kept))._fit_responses(features[:, columns], y, groups)
+        return [
+            ScreenedPredictor(inner, columns, Screening(encoder.input_names, mu_star, kept.tolist()))
+            for inner, mu_star in zip(fitted, effects, strict=True)
+        ]
 
     def _effects(self, encoder: Encoder, features: Floats, y: Floats) -> Floats:
         rows = np.random.default_rng(self.seed).permutation(np.flatnonzero(~np.isnan(y)))[:_MOST_ROWS]

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from turbostudy.arrays import Floats, Ints
 from turbostudy.errors import InputError, hint
-from turbostudy.surrogates.base import Predictor, Surrogate, gradient_of
+from turbostudy.surrogates.base import Predictor, Surrogate, Wrapper, gradient_of
 from turbostudy.surrogates.folds import held_out_masks
 from turbostudy.surrogates.options import require_count, require_option
 from turbostudy.surrogates.posterior import Posterior
@@ -32,7 +32,7 @@ class TunedPredictor:
         return gradient_of(self.inner, features)
 
 
-class Tuned(Surrogate):
+class Tuned(Wrapper):
     """`model` with the options that `search`, "grid" or "tpe", finds best over `folds` folds.
 
     `ranges` maps options to positive (low, high) bounds, which are whole numbers for a whole-number option;
@@ -56,10 +56,6 @@ class Tuned(Surrogate):
         self.folds = folds
         self.seed = seed
 
-    @property
-    def joint(self) -> bool:  # type: ignore[override]
-        return self.model.joint
-
     def check_options(self) -> None:
         self.model.check_options()
         require_option("search", self.search, SEARCHES)
@@ -81,11 +77,7 @@ class Tuned(Surrogate):
             for end in bounds:
                 clone(self.model).set_params(**{name: end}).check_options()
 
-    def _fit_responses(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
-        blocks = [y] if self.joint else np.hsplit(y, y.shape[1])
-        return [predictor for block in blocks for predictor in self._tune(features, block, groups)]
-
-    def _tune(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
+    def _fit_block(self, features: Floats, y: Floats, groups: Ints) -> list[Predictor]:
         """Several responses share one search, on their errors over their standard deviations."""
         known = ~np.isnan(y).all(axis=1)
         features, y, groups = features[known], y[known], groups[known]

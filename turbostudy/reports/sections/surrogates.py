@@ -23,7 +23,7 @@ def build(result: Result) -> Section:
             Heading(name),
             Text(
                 f"The model is {found['model']}. In {found['scheme']}, it has R² {found['r2']:.3f} over "
-                f"{found['rows']:,} runs, and its 95 % intervals hold {found['coverage']:.0%} of them."
+                f"{found['rows']:,} runs, and its 95 % intervals hold {100 * found['coverage']:.0f} % of them."
             ),
             *([] if found["skilled"] else [Text("Nothing is ranked or suggested from it.", "It has no skill.")]),
             _comparison(found["compared"]),

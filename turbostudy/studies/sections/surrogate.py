@@ -27,7 +27,10 @@ class ModelSection(Section):
 
     @property
     def label(self) -> str:
-        options = ", ".join(str(value) if key == "kernel" else f"{key} {value}" for key, value in self.options.items())
+        options = ", ".join(
+            str(value) if key == "kernel" else key if value is True else f"{key} {value}"
+            for key, value in self.options.items()
+        )
         return self.name or (f"{self.kind} ({options})" if options else self.kind)
 
     @property
