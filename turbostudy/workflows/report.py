@@ -65,7 +65,7 @@ def conclude_study(setup: Setup, journal: Journal) -> Result:
         provenance={"study": study.text},
         seed=study.seed,
         surrogate=study.surrogate,
-        sensitivity=study.sensitivity,
+        sensitivity=study.sensitivity.with_tolerances(setup.tolerances),
         baseline=table.baseline,
         design=design,
         evaluate=DirectEvaluation(setup, journal) if study.sensitivity.source == "evaluator" else None,
