@@ -67,6 +67,17 @@ def test_confounded_interactions_are_named_together():
     assert fit.table.loc["a × b", "contribution"] == pytest.approx(1 / 3)
 
 
+def test_the_confirmation_run_does_not_lean_on_the_wrong_alias():
+    def response(p):
+        return 2 * p["a"] + 0.1 * p["b"] + p["c"] * p["d"]
+
+    factors = array([2] * 4)
+    y = response(factors)
+    best = doe.confirmation_run(doe.level_means(factors, y), doe.anova(factors, y), maximize=False)
+    assert best.levels == dict.fromkeys("abcd", 0)
+    assert best.low < response(best.levels) < best.high
+
+
 def test_the_confirmation_run_heeds_an_interaction():
     factors = pd.DataFrame(doe.full_factorial([2, 2]).tolist() * 2, columns=["a", "b"])
     y = [10, 0, 8, 9] * 2 + np.linspace(0, 0.1, 8)  # the level means alone point to a = 1, b = 0

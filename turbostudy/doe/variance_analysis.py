@@ -47,16 +47,17 @@ class Anova:
     aliases: dict[str, list[str]]  # the interactions that a term cannot be told from
     missing: int  # runs without a result
     _levels: dict[str, pd.Index] = field(repr=False)
-    terms: list[Term]  # those not pooled
+    terms: list[Term]  # that predict: those not pooled, less interactions that have an alias
     _coefficients: Floats = field(repr=False)
     _covariance: Floats = field(repr=False)  # of the coefficients, over the error's variance
+    _residual: float = field(repr=False)  # the sum of squares that `terms` leave
+    _spare: int = field(repr=False)  # its degrees of freedom
 
     def predict(self, settings: pd.DataFrame) -> pd.DataFrame:
-        """From the terms not pooled: the `mean` at these levels, and the 95 % limits of one new run there."""
+        """From `terms`: the `mean` at these levels, and the 95 % limits of one new run there."""
         rows = _matrix(_columns(settings, self._levels), self.terms)
-        error = self.table.iloc[-1]
-        variance = error["mean_sq"] * (1 + ((rows @ self._covariance) * rows).sum(axis=1))
-        mean, margin = rows @ self._coefficients, stdtrit(error["df"], 0.975) * np.sqrt(variance)
+        variance = self._residual / (self._spare or np.nan) * (1 + ((rows @ self._covariance) * rows).sum(axis=1))
+        mean, margin = rows @ self._coefficients, stdtrit(self._spare, 0.975) * np.sqrt(variance)
         return pd.DataFrame({"mean": mean, "low": mean - margin, "high": mean + margin})
 
 
@@ -76,7 +77,7 @@ def anova(factors: pd.DataFrame, values: Any, *, order: int | None = None, pool:
     y, mains = y[known], {name: columns[known] for name, columns in mains.items()}
     if np.ptp(y) <= 1e-13 * np.abs(y).max():
         raise InputError(f"it is constant, at {y[0]:g}")
-    coefficients, covariance, residual = _fit(mains, terms, y)
+    coefficients, covariance, _ = _fit(mains, terms, y)
     sizes = [math.prod(mains[name].shape[1] for name in term) for term in terms]
     blocks = np.split(np.arange(1, len(coefficients)), np.cumsum(sizes)[:-1])
     sums = [coefficients[each] @ np.linalg.solve(covariance[np.ix_(each, each)], coefficients[each]) for each in blocks]
@@ -90,7 +91,7 @@ def anova(factors: pd.DataFrame, values: Any, *, order: int | None = None, pool:
     automatic = pool is None and not spare
     pooled = _smallest(table["mean_sq"].to_numpy(), np.array(sizes)) if automatic else table.index.isin(pool or ())
     kept = [term for term, gone in zip(terms, pooled, strict=True) if not gone]
-    coefficients, covariance, residual = _fit(mains, kept, y)
+    coefficients, _, residual = _fit(mains, kept, y)
     residual, spare = (0.0 if residual < 1e-20 * total else residual), len(y) - len(coefficients)
     error = {"df": spare, "sum_sq": residual, "mean_sq": residual / spare if spare else np.nan}
     table["F"] = (table["mean_sq"] / error["mean_sq"]).mask(pooled)
@@ -99,7 +100,10 @@ def anova(factors: pd.DataFrame, values: Any, *, order: int | None = None, pool:
         table["p_adjusted"] = _adjusted(table["F"].to_numpy(), np.array(sizes))
     table = pd.concat([table.assign(pooled=pooled), pd.DataFrame([error | {"pooled": False}], index=["error"])])
     table.insert(table.shape[1] - 1, "contribution", table["sum_sq"] / total)
-    return Anova(table, aliases, int((~known).sum()), levels, kept, coefficients, covariance)
+    # Aliased interactions agree on the runs and differ elsewhere, so none of them can be trusted to predict.
+    clear = [term for term in kept if len(term) == 1 or " × ".join(term) not in aliases]
+    fit = _fit(mains, clear, y)
+    return Anova(table, aliases, int((~known).sum()), levels, clear, *fit, len(y) - len(fit[0]))
 
 
 def results_for(factors: pd.DataFrame, values: Any) -> Floats:
@@ -171,7 +175,7 @@ def _terms(mains: dict[str, Floats], known: Mask, order: int | None) -> tuple[li
                 raise InputError(f"order = {order}: these runs cannot tell apart interactions of {size} factors")
             break
         terms += more
-        aliases |= {name: aliases.get(name, []) + others for name, others in twins.items() if size == 2}
+        aliases |= {name: aliases.get(name, []) + others for name, others in twins.items()}
     return terms, aliases
 
 

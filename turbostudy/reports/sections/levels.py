@@ -102,9 +102,7 @@ def _anova(found: dict[str, Any]) -> Table:
 
 
 def _confirmation(confirmation: dict[str, Any]) -> Text:
-    text = (
-        f"{joined(_settings(confirmation))}. The terms that are not pooled predict {_prediction(confirmation)} (95 %)"
-    )
+    text = f"{joined(_settings(confirmation))}. The ANOVA's clear terms predict {_prediction(confirmation)} (95 %)"
     if "run" in confirmation:
         text += f"; this setting has been run (run {confirmation['run']}), and gave {number(confirmation['observed'])}."
     else:

@@ -100,7 +100,7 @@ def _ranking(
             for side in ("low", "high")
         }
         data.append(bars(legend, names, [row[key] for row in rows], colour, gaps["high"]))
-        data[-1]["error_x"]["arrayminus"] = gaps["low"]
+        data[-1]["error_x"] |= {"arrayminus": gaps["low"], "visible": any(gaps["high"])}
     caption += f" The leading {len(names)} of {len(indices)}." if len(names) < len(indices) else ""
     height = max(280, 110 + 26 * len(names))
     layout = axes(axis, "", xaxis={"rangemode": "tozero"}, yaxis={"autorange": "reversed", "type": "category"})
