@@ -42,7 +42,9 @@ def show(label, tables):
 
 
 def details(cases, tables, score):
-    frozen = show("All, frozen correlations", [compare(c.with_closure(load_closure("correlations")), p) for c, p in cases])
+    frozen = show(
+        "All, frozen correlations", [compare(c.with_closure(load_closure("correlations")), p) for c, p in cases]
+    )
     if all(getattr(c.closure, "residuals", None) for c, _ in cases):
         show("All, constants only", [compare(c.with_closure(replace(c.closure, residuals=None)), p) for c, p in cases])
     print(
@@ -99,7 +101,9 @@ def main():
     if not options.brief:
         details(cases, tables, score)
     names = ("pressure_rise_rms_pct", "efficiency_rms_points", "choke_flow_rms_pct")
-    print(json.dumps({name: getattr(score, name) for name in names} | {"solved_share": 1 - score.unsolved / score.points}))
+    print(
+        json.dumps({name: getattr(score, name) for name in names} | {"solved_share": 1 - score.unsolved / score.points})
+    )
 
 
 if __name__ == "__main__":

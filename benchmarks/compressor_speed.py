@@ -58,7 +58,11 @@ def main():
         for closure in NAMES:
             compressor = Compressor(fan, closure, duct_stations=(5, 5))
             point = compressor.solve(throttle=throttle)
-            targets = {"throttle": throttle, "mass_flow": 0.98 * point.mass_flow, "pressure_ratio": point.pressure_ratio}
+            targets = {
+                "throttle": throttle,
+                "mass_flow": 0.98 * point.mass_flow,
+                "pressure_ratio": point.pressure_ratio,
+            }
             times = [
                 f"{milliseconds(lambda c=compressor, given={name: value}: c.solve(**given)):.1f} ms by {name}"
                 for name, value in targets.items()
@@ -67,8 +71,11 @@ def main():
         if options.peer:
             point = Compressor(fan).solve(throttle=throttle)
             script = Path(__file__).with_name("compressor_turbo_design.py")
-            done = subprocess.run([options.peer, script], input=json.dumps(case_of(point)), capture_output=True, text=True)
-            print(f"{fan}, turbo-design, given {point}: {(done.stderr if done.returncode else done.stdout).splitlines()[-1]}")
+            done = subprocess.run(
+                [options.peer, script], input=json.dumps(case_of(point)), capture_output=True, text=True
+            )
+            last = (done.stderr if done.returncode else done.stdout).splitlines()[-1]
+            print(f"{fan}, turbo-design, given {point}: {last}")
 
 
 if __name__ == "__main__":

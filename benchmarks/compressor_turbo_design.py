@@ -12,6 +12,8 @@ from turbodesign.row_factory import make_rotor_row, make_stator_row
 
 case = json.load(sys.stdin)
 walls = {name: np.array(values) for name, values in case["walls"].items()}
+# A station that leans forwards gets a negative area there, so the casing is given on the hub's z, a little behind it.
+walls["r_tip"], walls["z_tip"] = np.interp(walls["z_hub"], walls["z_tip"], walls["r_tip"]), walls["z_hub"] + 0.01
 
 
 def fractions(wall):
@@ -29,7 +31,8 @@ def solve():
         make = make_rotor_row if given["rotor"] else make_stator_row
         where = given["station"]
         row = make(fractions("hub")[where], given["angle"], FixedPressureLoss(given["loss"]), given["pressure_ratio"])
-        row.stage_id, row.shroud_location = index // 2, fractions("tip")[where]
+        row.shroud_location = fractions("tip")[where]
+        row.stage_id = index // 2
         rows.append(row)
     spool = CompressorSpool(passage, case["mass_flow"], inlet, outlet, rows, num_streamlines=12, rpm=case["rpm"])
     start = time.process_time()

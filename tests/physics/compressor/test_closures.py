@@ -32,13 +32,18 @@ def test_refitted_constants_beat_the_published_ones_on_a_family_that_they_never_
     data = shipped_data().elements
     held = data.family == "Stages 37 and 38"
     fitted = train_corrected(TrainingData(data.subset(~held)))
-    ours, frozen = (rms(each.predict(data.elements[held]) - data.measured[held]) for each in (fitted, load_closure("correlations")))
+    ours, frozen = (
+        rms(each.predict(data.elements[held]) - data.measured[held]) for each in (fitted, load_closure("correlations"))
+    )
     assert (ours < 0.9 * frozen).all() and "Stages 37 and 38" not in fitted.trained_on
 
 
 def test_residuals_fade_on_a_machine_unlike_the_data():
     closure = load_closure()
-    near, far = (Compressor(name).solve(throttle=throttle).elements[0] for name, throttle in (("nasa_stage35", 12), ("pw_two_stage_fan_cr120859", 36)))
+    near, far = (
+        Compressor(name).solve(throttle=throttle).elements[0]
+        for name, throttle in (("nasa_stage35", 12), ("pw_two_stage_fan_cr120859", 36))
+    )
     assert closure.residuals.familiarity(near).min() > 0.5
     assert (abs(closure.residuals.mean(far)).max(axis=0) < [0.1, 0.002]).all()
 
@@ -61,11 +66,16 @@ def test_other_files_are_refused_as_closures(tmp_path, text, message):
 def test_calibration_recovers_a_simulated_machine_at_a_speed_that_it_was_not_given():
     compressor = Compressor("nasa_stage55")
     start = compressor.closure
-    moved = {"rotor_offset": start.constants["rotor_offset"] + 1.2, "stator_base": start.constants["stator_base"] + 0.01}
+    moved = {
+        "rotor_offset": start.constants["rotor_offset"] + 1.2,
+        "stator_base": start.constants["stator_base"] + 0.01,
+    }
     truth = compressor.with_closure(replace(start, constants=start.constants | moved))
     names = ("rpm", "mass_flow", "pressure_ratio", "efficiency", "throttle")
     points = [truth.solve(8020, throttle=throttle) for throttle in (21, 23, 25, 27)]
-    table = pd.DataFrame([{name: getattr(point, name) for name in names} for point in points]).assign(speed_line_pct=100)
+    table = pd.DataFrame([{name: getattr(point, name) for name in names} for point in points]).assign(
+        speed_line_pct=100
+    )
     fitted = compressor.with_closure(calibrate(SpeedLines(compressor, table), start))
     wanted, before, after = (each.solve(6400, throttle=20).pressure_ratio for each in (truth, compressor, fitted))
     assert abs(after - wanted) < 0.4 * abs(before - wanted)

@@ -100,4 +100,6 @@ def test_a_rotor_alone_is_predicted_from_a_table_of_another_layout(shared_data):
     machine = load_machine(shared_data / "compressors" / "nasa_rotor37_isolated")
     measured = measured_points(machine).iloc[4]
     point = Compressor(machine).solve(throttle=measured["throttle"])
-    assert (point.mass_flow, point.pressure_ratio) == approx((measured["mass_flow"], measured["pressure_ratio"]), rel=0.05)
+    assert (point.mass_flow, point.pressure_ratio) == approx(
+        (measured["mass_flow"], measured["pressure_ratio"]), rel=0.05
+    )

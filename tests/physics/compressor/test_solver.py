@@ -76,7 +76,9 @@ def test_refining_the_grid_changes_little_and_needs_no_more_sweeps():
         Compressor("nasa_stage55", "correlations", streamlines=lines, duct_stations=ducts).solve(throttle=23.3)
         for lines, ducts in grids
     )
-    assert (coarse.pressure_ratio - 1, coarse.efficiency) == approx((fine.pressure_ratio - 1, fine.efficiency), rel=4e-3)
+    assert (coarse.pressure_ratio - 1, coarse.efficiency) == approx(
+        (fine.pressure_ratio - 1, fine.efficiency), rel=4e-3
+    )
     assert abs(medium.mass_flow - fine.mass_flow) < abs(coarse.mass_flow - fine.mass_flow)
     assert fine.sweeps < 3 * coarse.sweeps
 
@@ -109,7 +111,9 @@ def test_an_inlet_guide_vane_under_turns_and_unloads_the_rotor():
     rotor, stator = stage.machine.rows
     ahead, angle = np.array([0.12, 0.0]), np.full_like(rotor.chord, 15.0)
     angles = {"metal_in": 0 * angle, "transition_angle": angle / 2, "metal_out": angle}
-    vane = replace(rotor, name="vane", rotor=False, leading=rotor.leading - ahead, trailing=rotor.trailing - ahead, **angles)
+    vane = replace(
+        rotor, name="vane", rotor=False, leading=rotor.leading - ahead, trailing=rotor.trailing - ahead, **angles
+    )
     point = Compressor(replace(stage.machine, rows=(vane, rotor, stator))).solve(throttle=22.0)
     behind = point.nodes[point.grid.rows["edge"][0], 3:-3]
     assert np.degrees(np.arctan(behind["vt"] / behind["vm"])) == approx(11.5, abs=3)

@@ -133,8 +133,8 @@ class BladeSection:
     def _passage(self) -> tuple[Floats, Floats, Floats]:
         """For points along the next blade's pressure side: the width, its middle's x, and the angle opposite."""
         margin = max(self.leading_edge, self.trailing_edge, 0.004) / 2  # the round edges are left out
-        suction, pressure = self._sides(np.linspace(margin, 1 - margin, _PASSAGE_POINTS))
-        pressure = pressure + 1j / self.solidity
+        suction, own_pressure = self._sides(np.linspace(margin, 1 - margin, _PASSAGE_POINTS))
+        pressure = own_pressure + 1j / self.solidity
         panels = np.diff(suction)
         relative = (pressure[:, None] - suction[:-1]) / panels
         foot = np.clip(relative.real, 0, 1)

@@ -58,7 +58,7 @@ def read_row(path: Path, name: str, rotor: bool, **options: Any) -> Row:
     chord = required(table, "chord_m", 0, 20)
     blades = options.pop("blades", None) or _count(table)
     if "t_max_m" in table and np.isnan(optional(table, "tmax_over_c")).any():
-        thickness = required(table, "t_max_m", 0, chord.min() / 2) / chord
+        thickness: Floats = required(table, "t_max_m", 0, chord.min() / 2) / chord
     else:
         thickness = required(table, "tmax_over_c", 0, 0.5)
     length = np.hypot(*(trailing - leading).T)
@@ -78,7 +78,7 @@ def read_row(path: Path, name: str, rotor: bool, **options: Any) -> Row:
     given = first_known(optional(table, "metal_transition_deg"), metal_in - optional(table, "front_camber_deg"))
     transition = first_known(given, transition_from_stagger(metal_in, metal_out, stagger, usual))
     front, rear = (np.cos(np.radians(transition + metal) / 2) for metal in (metal_in, metal_out))
-    joint = axial("z_transition_m") / front
+    joint: Floats = axial("z_transition_m") / front
     joint = first_known(
         joint / (joint + (1 - axial("z_transition_m")) / rear), optional(table, "front_chord_m") / chord, usual
     )
@@ -86,7 +86,7 @@ def read_row(path: Path, name: str, rotor: bool, **options: Any) -> Row:
     reach = axial("z_tmax_m") * (joint * front + (1 - joint) * rear)
     peak = np.where(reach < joint * front, reach / front, joint + (reach - joint * front) / rear)
     edge = 2 * optional(table, "edge_radius_m") / chord
-    columns = {
+    columns: dict[str, Any] = {
         "leading": leading,
         "trailing": trailing,
         "metal_in": metal_in,

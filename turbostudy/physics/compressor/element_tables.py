@@ -75,7 +75,7 @@ def read_elements(path: str | Path) -> ElementData:
 
 def _complete(table: Table) -> Table:
     """Without the lines in which a measurement is missing."""
-    table = table.subset(np.isfinite([table.numbers(name) for name in _FLOW_COLUMNS]).all(axis=0))
+    table = table.subset(np.isfinite(np.sum([table.numbers(name) for name in _FLOW_COLUMNS], axis=0)))
     if not 0 < len(table) <= MOST_ELEMENTS:
         raise InputError(f"{table.path}: has {len(table)} complete blade elements; give from 1 to {MOST_ELEMENTS:,}")
     return table

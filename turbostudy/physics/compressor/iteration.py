@@ -180,7 +180,7 @@ class Iteration:
         step = self.step
         sizes = np.nan_to_num(np.abs(step.closure * self._scale.closure), nan=np.inf)
         if sizes.size and sizes.max() >= np.abs(step.position).max():
-            k, j, which = np.unravel_index(sizes.argmax(), sizes.shape)
+            k, j, which = map(int, np.unravel_index(sizes.argmax(), sizes.shape))
             return (
                 f"the {('deviation', 'loss')[which]} of {self.grid.names[k]} does not settle, "
                 f"{self.elements['span'][k, j]:.0%} of the span from the hub"

@@ -159,7 +159,7 @@ class Compressor:
     def _searched(self, rpm: float, target: Target, start: OperatingPoint | None, tolerance: float) -> OperatingPoint:
         """Straight to the target if that works; otherwise along the speed line, which shows why it does not."""
         try:
-            point = self._direct(rpm, target, start and start.state, tolerance, 1)
+            point = self._direct(rpm, target, start.state if start else None, tolerance, 1)
             if target.kind == "mass_flow" or point.choked_rows or self._on_falling_side(point):
                 return point
         except NotConverged:

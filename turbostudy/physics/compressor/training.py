@@ -71,7 +71,7 @@ def closure_at(values: Floats, name: str = "corrected") -> Correlations:
 def sensitivities(compressor: Compressor, closure: Correlations, point: OperatingPoint) -> Floats:
     """(3, constants): how log pressure rise, efficiency and log flow answer each constant, at this throttle."""
     slopes = np.zeros((3, len(CONSTANTS)))
-    unused = ~terms_of(point.elements.ravel()).any(axis=0)
+    unused = abs(terms_of(point.elements.ravel())).max(axis=0) == 0
     for index, name in enumerate(CONSTANTS):
         if index < len(unused) and unused[index]:
             continue

@@ -25,7 +25,7 @@ def _prefix(row: Row) -> str:
 
 def parameters(machine: Machine) -> dict[str, Parameter]:
     """Angles are added to the row's own, and `chord` multiplies. Those that end in hub, mid or tip set a parabola."""
-    found = {}
+    found: dict[str, Parameter] = {}
     for row in machine.rows:
         own = {
             f"{name}{place}": Parameter(*each)
