@@ -150,7 +150,7 @@ def dask(folder: Path, options: argparse.Namespace) -> None:
         assert trial.start(1, address).wait() == 0
         trial.verdict("A Dask worker killed, then the study:")
     finally:
-        for process in cluster:
+        for process in filter(is_alive, cluster):
             process.kill()
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from turbostudy.arrays import Mask
 from turbostudy.doe.variables import Choice
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, located
 from turbostudy.studies.columns import read_variable
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.setup import Setup
@@ -94,7 +94,8 @@ class _Designs:
             slack: list[float | None] = [None] * len(filled)
             if not isinstance(variable, Choice):
                 units = (table.unit(header), variable.unit) if table.unit(header) and variable.unit else ("", "")
-                scale = abs(convert(1.0, *units) - convert(0.0, *units))
+                with located(f"{table.path}, column '{header}'"):
+                    scale = abs(convert(1.0, *units) - convert(0.0, *units))
                 slack = [0.5000001 * scale * shown_digits(cell)[1] for cell in cells if cell]
             values = list(read_variable(filled, header, variable)) if len(filled) else []
             rows = [row for row, cell in enumerate(cells) if cell]

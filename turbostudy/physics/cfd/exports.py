@@ -75,16 +75,18 @@ def _name_and_unit(header: str) -> tuple[str, str]:
 def _history_or_table(table: Table) -> History | Table:
     tails = [_UNIT.sub(r"\1", header).split(": ")[-1] for header in table.header]
     monitored = any(" Monitor: " in header for header in table.header) and "Design#" not in table.header
-    if not (monitored or _AXIS.fullmatch(tails[0])) or len(table.header) < 2:
+    named = [index for index, tail in enumerate(tails) if tail]
+    if len(named) < 2 or not (monitored or _AXIS.fullmatch(tails[named[0]])):
         return table
+    axis = next((index for index in named if _AXIS.fullmatch(tails[index])), named[0])
     headers = table.header
     table = replace(table, header=[f"{header} #{index}" if tails.count(tails[index]) > 1 else header
                                    for index, header in enumerate(headers)])  # fmt: skip
-    monitors, steps = {}, np.zeros(0)
+    monitors, steps = {}, table.numbers(table.header[axis])
     for index, (header, column) in enumerate(zip(headers, table.header, strict=True)):
-        if not header or (index and not table.holds_numbers(column)):
+        if not header or not table.holds_numbers(column):
             continue
-        if tails[index] == tails[0]:  # each series may bring its own
+        if tails[index] == tails[axis]:  # each series may bring its own
             steps = table.numbers(column)
         elif header.endswith("_Iter"):  # SU2 counts in three columns, outermost first
             steps = table.numbers(column) if np.ptp(steps) == 0 else steps
