@@ -25,7 +25,7 @@ from turbostudy.studies.session import running
 from turbostudy.studies.setup import Setup
 
 BUDGET = 60
-PHYSICS = ("converter", "compressor")
+PHYSICS = {"converter": 2000, "compressor": 0}  # evaluations to spend on the best front; the others get 400,000
 STANDARD = "zdt1,zdt3,dtlz2,osy,welded_beam,car_side"
 
 
@@ -62,9 +62,12 @@ class Results:
         if case in OPTIMA:
             return np.array([[OPTIMA[case]]])
         if not (path := self.folder / f"{case}-front.npy").exists():
-            np.save(path, best_front(CASES[case](), 4000 if case in PHYSICS else 400_000))
+            problem, evaluations = CASES[case](), PHYSICS.get(case, 400_000)
+            np.save(path, best_front(problem, evaluations) if evaluations else np.empty((0, problem.n_obj)))
         costs = np.vstack([np.load(path), *(np.load(each)["costs"] for each in self.folder.glob(f"{case}-*.npz"))])
         front = moocore.filter_dominated(costs[np.isfinite(costs).all(axis=1)])
+        if case in PHYSICS:
+            return front
         low, high = np.load(path).min(axis=0), np.load(path).max(axis=0)
         return front[(front <= high + 0.01 * (high - low)).all(axis=1)]  # not those that merely tie in one objective
 
@@ -74,7 +77,7 @@ class Results:
             if method.startswith("ours"):
                 designs, paid, seconds = ours(problem, budget, seed, **options)
             else:
-                front, start = self.front(case), time.process_time()
+                front, start = self.front(case) if method == "botorch_nehvi" else None, time.process_time()
                 designs = getattr(peers, method)(problem, budget, seed, front)
                 seconds = time.process_time() - start
             np.savez(path, costs=costs_of(problem, designs), paid=paid, seconds=seconds)

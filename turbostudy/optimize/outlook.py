@@ -15,6 +15,7 @@ from turbostudy.optimize.belief import Belief, Corrected, Features, Warp
 from turbostudy.optimize.proposer import History
 
 FEWEST_RUNS = 3
+_LEAST_AGREEMENT = 0.5  # the correlation with the fine runs below which a coarse model is ignored
 
 
 class Outlook(Protocol):
@@ -49,12 +50,14 @@ class Beliefs:
         for index, y in enumerate(values(history).T):
             rough = y[:0] if coarse is None else values(coarse)[:, index]
             known, roughly = np.isfinite(y), np.isfinite(rough)
-            if roughly.sum() >= FEWEST_RUNS and np.ptp(rough[roughly]) > 0:
-                each.append(
-                    Corrected.fit(x[known], y[known], ratios, Belief.fit(coarse_x[roughly], rough[roughly], ratios))
-                )
-            else:
-                each.append(Belief.fit(x[known], y[known], ratios))
+            if roughly.sum() >= FEWEST_RUNS and np.ptp(rough[roughly]) > 0 and np.ptp(y[known]) > 0:
+                estimate = Belief.fit(coarse_x[roughly], rough[roughly], ratios)
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    agreement = np.corrcoef(estimate.expected(x[known]), y[known])[0, 1]
+                if abs(agreement) > _LEAST_AGREEMENT:
+                    each.append(Corrected.fit(x[known], y[known], ratios, estimate))
+                    continue
+            each.append(Belief.fit(x[known], y[known], ratios))
         return cls(features, each)
 
     @property

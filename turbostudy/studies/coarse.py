@@ -1,6 +1,7 @@
 """The cheaper of two fidelities: a study of its own in a subfolder, so that its runs can never reach the front."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,9 @@ import pandas as pd
 
 from turbostudy import optimize
 from turbostudy.errors import located
+from turbostudy.expressions import BASELINE
 from turbostudy.studies.journal import Journal
+from turbostudy.studies.responses import baseline_values
 from turbostudy.studies.run_table import returned_names, run_table
 from turbostudy.studies.setup import Setup
 from turbostudy.units import convert
@@ -47,6 +50,9 @@ class CoarseRuns:
             left = min(_MOST_SHARE * budget - self.spent, now.budget - len(now.runs) - 1) / max(self._cost, 1e-9)
             count = int(min(max(self._workers, min(0.2 / max(self._cost, 1e-9), 5)), left, _MOST_RUNS - len(self)))
             rng = self._fine.rng("coarse", len(now.runs) + len(self))
+            scouting = self._fine.scouting_runs
+            if now.coarse is not None and (wanting := min(scouting - len(self), int(left), max(count, 3))) > 0:
+                return optimize.SurrogateProposer().propose(replace(now.coarse, budget=scouting), wanting, rng)
             return optimize.SurrogateProposer().propose_coarse(now, self._cost, count, rng)
 
         with running(self._setup, self._folder) as planner:
@@ -63,5 +69,8 @@ class CoarseRuns:
                 with self._fine.blame(), located(f"coarse.evaluator: {name}"):
                     frame[name] = convert(frame[name].to_numpy(), unit, wanted)
         self._fine.responses.derive(frame, table.baseline)
-        frame = frame.assign(**{name: np.nan for name in goal.names if name not in frame})
+        frame = frame.assign(
+            **{name: np.nan for each in goal.names if (name := each.removeprefix(BASELINE)) not in frame}
+        )
+        goal = replace(goal, constants=baseline_values(goal.names, frame, table.baseline))
         return optimize.History(self._fine.space, goal, frame, len(frame))

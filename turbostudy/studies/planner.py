@@ -169,6 +169,7 @@ class Planner:
         if budget is None:
             return max(10 * len(space) - self._earlier, 0)
         usual = len(space) + 6 if self._method == "surrogate" else self._population
+        usual = usual if self.coarse is None else max(usual // 2, 4)
         return max(max(min(usual, budget // 3), 1) - self._earlier, 0)
 
     def _own(self, stage: str) -> pd.DataFrame:

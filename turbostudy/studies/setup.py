@@ -26,7 +26,7 @@ from turbostudy.studies.sections.optimize import MOST_SURROGATE_RUNS, CoarseSect
 from turbostudy.studies.sections.surrogate import SurrogateSection
 from turbostudy.studies.study import Study
 
-_COARSE_DESIGN_SHARE = 0.08  # of the budget
+_SCOUTING_SHARE = 0.1  # of the budget
 
 
 class Setup:
@@ -101,13 +101,11 @@ class Setup:
 
     def _coarse(self, section: CoarseSection) -> Setup:
         """The study of the coarse evaluator: the same variables and points, a design of its own, and no goal."""
-        affordable = _COARSE_DESIGN_SHARE * (self.budget or 0) / max(section.cost, 1e-9)
-        runs = max(int(min(10 * len(self.space), affordable, 200)), 1)
         changes = dict.fromkeys(("coarse", "earlier", "optimize", "validation", "cluster")) | {
             "evaluator": section.evaluator,
             "responses": {},
             "baseline": self.baseline,
-            "design": LatinHypercube(runs=runs),
+            "design": LatinHypercube(runs=min(self.scouting_runs, len(self.space) + 6)),
             "surrogate": SurrogateSection(),
         }
         coarse = Setup(self.study.model_copy(update=changes), "coarse")
@@ -115,6 +113,12 @@ class Setup:
         if coarse.evaluator.responses is not None:
             self.check_coarse([*coarse.evaluator.responses, *coarse.evaluator.overall])
         return coarse
+
+    @property
+    def scouting_runs(self) -> int:
+        """How many coarse runs go to optimising the coarse evaluator alone, before it is known to be of any use."""
+        cost = self.study.coarse.cost if self.study.coarse else 1.0
+        return max(int(min(15 * len(self.space), _SCOUTING_SHARE * (self.budget or 0) / max(cost, 1e-9), 200)), 1)
 
     def check_coarse(self, returned: Iterable[str]) -> None:
         needed = list(dict.fromkeys(map(self.responses.own_name, self.needed)))
