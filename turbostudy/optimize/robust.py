@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy.interpolate import RBFInterpolator
-from scipy.special import ndtri
 from scipy.stats import qmc
 
 from turbostudy.arrays import Floats, Mask
+from turbostudy.doe.distributions import toleranced
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Tolerance
 from turbostudy.expressions import Columns, Expression, Statistic
@@ -36,7 +36,7 @@ def _scatter(distributions: tuple[str, ...]) -> tuple[Floats, Floats]:
     def draw(count: int) -> Floats:
         half = qmc.Sobol(len(distributions), rng=0).random(count // 2)
         unit = np.stack([half, 1 - half], axis=1).reshape(count, -1)
-        return np.where(np.array(distributions) == "normal", ndtri(unit) / 3, 2 * unit - 1)
+        return np.column_stack([toleranced(each, 0, 1).ppf(unit[:, at]) for at, each in enumerate(distributions)])
 
     nodes = draw(2 ** int(np.ceil(np.log2(8 + 8 * len(distributions)))))
     return nodes, RBFInterpolator(nodes, np.eye(len(nodes)), kernel="cubic")(draw(_DRAWS)).T
