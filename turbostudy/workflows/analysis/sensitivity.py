@@ -157,7 +157,12 @@ class _Ranking:
             found, source = doe.sobol_effects(case.design, case.runs.set_index("run")[self.name]), "runs"
         else:
             samples, source = self._samples(2 * len(case.space) + 2), self.source
-            found = doe.sobol_indices(self._function, case.space, samples, error=self._error, seed=case.rng())
+            for times in (1,) if case.sensitivity.samples else (1, 2, 4):
+                found = doe.sobol_indices(
+                    self._function, case.space, times * samples, error=self._error, seed=case.rng()
+                )
+                if found.converged:
+                    break
         if not found.converged:
             key = "design.samples" if source == "runs" else "sensitivity.samples"
             self.findings.summary["notes"].append(
