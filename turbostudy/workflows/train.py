@@ -133,5 +133,5 @@ def model_section(closure: Closure, before: Correlations = CORRELATIONS) -> Sect
         )
         best = pd.Series(learned.tuning(target).errors).cummin()
         history = [Series(closure.name.upper(), best.index.to_numpy() + 1, best)]
-        pictures.append(Picture(f"TPE search for {target}", "Trial", "Best rms error over five random folds", history))
+        pictures.append(Picture(f"TPE search for {target}", "Trial", "Best rms error over five folds", history))
     return section(f"Screening and tuning of {closure.name.upper()}", pictures)

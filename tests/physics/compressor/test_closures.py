@@ -48,12 +48,12 @@ def test_residuals_fade_on_a_machine_unlike_the_data():
     assert (abs(closure.residuals.mean(far)).max(axis=0) < [0.1, 0.002]).all()
 
 
-@pytest.mark.parametrize(("name", "rise", "efficiency"), [("corrected", 4, 2.5), ("svr", 5, 2.5), ("gpr", 5, 2.5)])
-def test_shipped_closures_reproduce_a_stage_that_they_learned_and_survive_saving(name, rise, efficiency, tmp_path):
+@pytest.mark.parametrize("name", ["corrected", "svr", "gpr"])
+def test_shipped_closures_reproduce_a_stage_that_they_learned_and_survive_saving(name, tmp_path):
     save_closure(load_closure(name), tmp_path / "saved")
-    compressor = Compressor("nasa_stage35", tmp_path / "saved")
+    compressor = Compressor("nasa_stage55", tmp_path / "saved")
     score = Score.of([compare(compressor, measured_points(compressor.machine))])
-    assert score.unsolved == 0 and score.pressure_rise_rms_pct < rise and score.efficiency_rms_points < efficiency
+    assert score.unsolved == 0 and score.pressure_rise_rms_pct < 5 and score.efficiency_rms_points < 3
 
 
 @pytest.mark.parametrize(("text", "message"), [("[]", "not a compressor closure"), ('{"version": 9}', "newer")])

@@ -125,6 +125,11 @@ def _with_flow(e: Records, table: Table, family: str, row: str) -> ElementData:
     blade_speed = e["rotor"] * required(table, "rpm", 0) * np.pi / 30 * r
     w, swirl = vm / np.cos(beta), vm * np.tan(beta) - blade_speed
     e["velocity_ratio"], e["speed_ratio"] = vm[1] / vm[0], w[1] / w[0]
+    readings = np.array(table.texts("reading" if "reading" in table else "rpm"))
+    for reading in np.unique(readings):
+        order = np.flatnonzero(readings == reading)[np.argsort(e["span"][readings == reading])]
+        across = np.interp(np.linspace(0, 1, 21), e["span"][order], e["velocity_ratio"][order])
+        e["row_velocity_ratio"][order] = across.mean()
     e["swirl_change"] = (r[0] * swirl[0] - r[1] * swirl[1]) / (r.mean(axis=0) * w[0])
     e["diffusion"] = list(map(diffusion_factor, e["speed_ratio"], e["swirl_change"], e["solidity"]))
     cp, exponent = GAMMA / (GAMMA - 1) * AIR.constant, GAMMA / (GAMMA - 1)

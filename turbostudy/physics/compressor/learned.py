@@ -27,17 +27,17 @@ FEWEST_ELEMENTS = 20
 def inputs_of(e: Records) -> Floats:
     """(elements, 13), in the order of `INPUTS`.
 
-    DF and MVDR are those of the element's Vm2/Vm1 with Carter's deviation and no loss. The paper takes them from the
-    actual exit flow, but they then determine deviation and loss exactly: a good fit learns that identity, and returns
+    DF and MVDR are those of the row's mean Vm2/Vm1 with Carter's deviation and no loss. The paper takes them from the
+    element's exit flow, but they then determine deviation and loss exactly: a good fit learns that identity, and returns
     whatever the iteration last gave it.
     """
     beta1, beta2, usual = np.radians([e["beta1"], e["beta2"], e["metal_out"] + e["carter"]])
-    meridional = e["velocity_ratio"] * np.cos(beta1)
+    meridional = e["row_velocity_ratio"] * np.cos(beta1)
     speed_ratio = meridional / np.cos(usual)
-    swirl_change = e["swirl_change"] + meridional * (np.tan(beta2) - np.tan(usual))
+    swirl_change = e["swirl_change"] + e["speed_ratio"] * np.sin(beta2) - meridional * np.tan(usual)
     diffusion = diffusion_factor.py_func(speed_ratio, swirl_change, e["solidity"])  # type: ignore[attr-defined]
     heating = np.maximum(1 + 0.5 * (GAMMA - 1) * e["mach1"] ** 2 * (1 - speed_ratio**2), 0.1)
-    mvdr = e["velocity_ratio"] * heating ** (1 / (GAMMA - 1))
+    mvdr = e["row_velocity_ratio"] * heating ** (1 / (GAMMA - 1))
     geometry = (e["span"], e["stagger"], e["solidity"], e["thickness"], e["thickness_position"])
     blade = (e["metal_in"] - e["metal_out"], e["leading_edge"], e["beta1"] - e["metal_in"])
     return np.column_stack([*geometry, *blade, e["beta1"], e["mach1"], diffusion, mvdr, e["reynolds"]])
@@ -74,7 +74,11 @@ class Learned:
 
 
 def train_learned(data: ElementData, name: str, trials: int = 100, seed: int = 0) -> Learned:
-    """`name` is "svr" or "gpr". As in the paper, tuning scores five random folds."""
+    """`name` is "svr" or "gpr".
+
+    The paper tunes on five random folds. These hold whole sections out, because streamlines run between the measured
+    sections, and random folds reward a model that only recognises them.
+    """
     if len(data) < FEWEST_ELEMENTS:
         raise InputError(f"'{name}' needs at least {FEWEST_ELEMENTS} blade elements, not {len(data)}; try 'corrected'")
     if name == "svr":
@@ -82,5 +86,6 @@ def train_learned(data: ElementData, name: str, trials: int = 100, seed: int = 0
     else:
         regressor = Tuned(GaussianProcess(kernel="squared_exponential"), search="tpe", trials=trials, seed=seed)
     inputs = inputs_of(data.elements)
-    model = Screened(regressor, share=0.9, trajectories=200).fit(inputs, data.measured)
+    sections = np.unique(inputs[:, :3], axis=0, return_inverse=True)[1]
+    model = Screened(regressor, share=0.9, trajectories=200).fit(inputs, data.measured, sections.ravel())
     return Learned(name, model, inputs.min(axis=0), inputs.max(axis=0), list(dict.fromkeys(data.family.tolist())))

@@ -35,8 +35,11 @@ SECTION_FIELDS = (
     "span height gap rotor number shroud_span shroud_thickness"
 )
 # `swirl_change` is the drop in Wθ that does work, over W1. `choke` is the flow over the throat's capacity.
-# `shock` is the passage shock's loss coefficient.
-FLOW_FIELDS = "beta1 beta2 mach1 mach2 velocity_ratio speed_ratio swirl_change diffusion mvdr reynolds choke shock"
+# `shock` is the passage shock's loss coefficient, and `row_velocity_ratio` the row's mean Vm2/Vm1.
+FLOW_FIELDS = (
+    "beta1 beta2 mach1 mach2 velocity_ratio row_velocity_ratio speed_ratio swirl_change diffusion mvdr reynolds "
+    "choke shock"
+)
 SECTION = _record(SECTION_FIELDS)
 ELEMENT = _record(f"{SECTION_FIELDS} {FLOW_FIELDS}")
 

@@ -134,7 +134,7 @@ def describe(
     """Fill in each element's flow and, in `load`, the logarithm of each row's flow over its capacity."""
     for k in range(len(rows)):
         row = rows[k]
-        capacity = 0.0
+        capacity = mean_ratio = 0.0
         for j in range(len(weights)):
             a, b, element = nodes[row.edge - 1, j], nodes[row.edge, j], elements[k, j]
             wt1, wt2 = a.vt - omega * row.speed * a.r, b.vt - omega * row.speed * b.r
@@ -151,7 +151,10 @@ def describe(
             heating = 1 + 0.5 * (omega * row.speed) ** 2 * (b.r**2 - a.r**2) / (gas.c0 * a.t + 0.5 * w1**2)
             load_throat(element, row.discharge / a.open, row.shock_share, heating)
             capacity += weights[j] / element.choke
+            mean_ratio += weights[j] * element.velocity_ratio
         load[k] = -math.log(capacity)
+        for j in range(len(weights)):
+            elements[k, j].row_velocity_ratio = mean_ratio
 
 
 @compiled
