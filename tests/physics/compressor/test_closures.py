@@ -52,8 +52,12 @@ def test_residuals_fade_on_a_machine_unlike_the_data():
 def test_shipped_closures_reproduce_a_stage_that_they_learned_and_survive_saving(name, tmp_path):
     save_closure(load_closure(name), tmp_path / "saved")
     compressor = Compressor("nasa_stage55", tmp_path / "saved")
-    score = Score.of([compare(compressor, measured_points(compressor.machine))])
-    assert score.unsolved == 0 and score.pressure_rise_rms_pct < 5 and score.efficiency_rms_points < 3
+    points = measured_points(compressor.machine)
+    score, frozen = (
+        Score.of([compare(each, points)]) for each in (compressor, Compressor("nasa_stage55", "correlations"))
+    )
+    assert score.unsolved == 0 and score.pressure_rise_rms_pct < 0.5 * frozen.pressure_rise_rms_pct
+    assert score.efficiency_rms_points < 0.7 * frozen.efficiency_rms_points
 
 
 @pytest.mark.parametrize(("text", "message"), [("[]", "not a compressor closure"), ('{"version": 9}', "newer")])

@@ -28,8 +28,8 @@ def inputs_of(e: Records) -> Floats:
     """(elements, 13), in the order of `INPUTS`.
 
     DF and MVDR are those of the row's mean Vm2/Vm1 with Carter's deviation and no loss. The paper takes them from the
-    element's exit flow, but they then determine deviation and loss exactly: a good fit learns that identity, and returns
-    whatever the iteration last gave it.
+    element's exit flow, but they then determine deviation and loss exactly: a good fit learns that identity, and
+    returns whatever the iteration last gave it.
     """
     beta1, beta2, usual = np.radians([e["beta1"], e["beta2"], e["metal_out"] + e["carter"]])
     meridional = e["row_velocity_ratio"] * np.cos(beta1)
