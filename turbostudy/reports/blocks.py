@@ -31,6 +31,14 @@ class Table:
     rows: Sequence[Sequence[Any]]
     caption: str = ""
 
+    @property
+    def prose(self) -> list[bool]:
+        """Which columns hold words, and so read from the left."""
+        return [
+            all(isinstance(row[index], str) and not row[index].lstrip("+-")[:1].isdigit() for row in self.rows)
+            for index in range(len(self.header))
+        ]
+
 
 @dataclass(frozen=True)
 class Figure:
