@@ -1,5 +1,6 @@
 """The study file's `[surrogate]`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,7 +43,7 @@ class ModelSection(Section):
 
         return make_model(self.kind, **self.options)
 
-    def prepare(self, folder: Path, headers: dict[str, str]) -> None:
+    def prepare(self, folder: Path, headers: Mapping[str, str]) -> None:
         """Check the options, and read any cheap runs. `headers` gives each variable's column in a table."""
         self.build()
         if (self.kind == "multi_fidelity") != (self.cheap is not None):

@@ -1,7 +1,7 @@
 """Fitting, comparing and scoring the surrogates of each response."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from turbostudy.workflows.analysis.case import Case, Findings
 from turbostudy.workflows.analysis.suspects import note_jump, set_aside_diverged
 
 FEWEST_DESIGNS = 5
+_CHEAP_STUDY_RUNS, _SAMPLED_RUNS = 5000, 300
 
 
 def fit_models(case: Case, findings: Findings) -> None:
@@ -22,6 +23,7 @@ def fit_models(case: Case, findings: Findings) -> None:
     summary = findings.summary["surrogates"] = {}
     details = findings.details["surrogates"] = {}
     set_aside = set_aside_diverged(case, findings)
+    case = _sampled(case, findings)
     reasons = {name: _unfit(case, name) for name in case.modelled}
     fits = [_Fits(case, section, [name for name in reasons if not reasons[name]]) for section in case.surrogate.model]
     with progress.task("Fitting surrogates", len(case.modelled)) as advance:
@@ -35,6 +37,18 @@ def fit_models(case: Case, findings: Findings) -> None:
             if name in set_aside:
                 summary[name]["set_aside"] = set_aside[name]
             advance(1)
+
+
+def _sampled(case: Case, findings: Findings) -> Case:
+    """A study that could afford many thousands of runs would otherwise wait far longer for models than for them."""
+    if len(case.runs) <= _CHEAP_STUDY_RUNS or "table" in case.stages or "model" in case.surrogate.model_fields_set:
+        return case
+    rows = np.sort(case.rng().choice(len(case.runs), _SAMPLED_RUNS, replace=False))
+    findings.summary["notes"].append(
+        f"The models are fitted and scored on {_SAMPLED_RUNS:,} of the runs, taken at random; "
+        "name a model under [surrogate] to use them all."
+    )
+    return replace(case, runs=case.runs.iloc[rows], stages=[case.stages[row] for row in rows], baseline=None)
 
 
 def _unfit(case: Case, name: str) -> str | None:
