@@ -28,7 +28,8 @@ def compiled(function: Function) -> Function:
 
     Constants that compiled code reads must live in a file that holds compiled code.
     """
-    dispatcher = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True)(function)
+    options: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    dispatcher = numba.njit(**options)(function)
     config: Any = numba.config
     usual = config.CACHE_DIR
     config.CACHE_DIR = _cache_folder(function.__module__.split(".")[1])

@@ -47,7 +47,7 @@ class Acquisition:
         self._taken = set(self.space.keys(history.designs))
         pairs = zip(history.goal.limits, outlook.warps[self._objectives :], strict=True)
         self._bounds = [_warped_bounds(limit, warp) for limit, warp in pairs]
-        known = np.isfinite(history.values).all(axis=1)
+        known = np.asarray(np.isfinite(history.values).all(axis=1))
         seen = history.values[known, : self._objectives]
         self._spans, self._worst = spans(seen), seen.max(axis=0)
         # A least value that several runs share is a physical floor, such as zero, and not one to beat.
@@ -143,7 +143,8 @@ class Acquisition:
         means, stds = self.outlook(designs, [*range(count), *(count + index for index in limits)])
         by_limit = np.zeros((len(limits), means.shape[1]))
         for row, index in enumerate(limits):
-            by_limit[row] = log_chance_within(*self._bounds[index], means[count + row], stds[count + row])
+            low, high = self._bounds[index]
+            by_limit[row] = log_chance_within(low, high, means[count + row], stds[count + row])
         runs = 0.0 if self._survival is None else self._survival(self._features(designs))
         return _Forecast(means[:count], stds[:count], by_limit.sum(axis=0) + runs, by_limit)
 

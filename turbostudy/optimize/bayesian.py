@@ -65,7 +65,9 @@ def _without_absurd_values(history: History) -> History:
     far = np.maximum(values - high, low - values) > _ABSURD * (high - low)
     if not (doubted := far.any(axis=0) & (high > low)).any():
         return history
-    diverged = diverged_values(Features(history.space)(history.rows(known)), values[:, doubted]) & far[:, doubted]
+    diverged = (
+        diverged_values(Features(history.space)(history.rows(np.asarray(known))), values[:, doubted]) & far[:, doubted]
+    )
     runs, rows = history.runs.copy(), np.flatnonzero(known)[diverged.any(axis=1)]
     runs.loc[runs.index[rows], runs.columns.difference([*history.space.names, "run", "status", "cause"])] = np.nan
     runs.loc[runs.index[rows], "status"] = "failed"

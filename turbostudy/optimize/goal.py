@@ -131,7 +131,8 @@ class Goal:
         if len(self.objectives) == 1:
             better = np.flatnonzero(np.diff(np.minimum.accumulate(costs[:, 0]), prepend=np.inf) < 0)
             return list(zip(feasible[better].tolist(), costs[better, 0] * self.signs[0], strict=True))
-        reference, front, steps = self.reference(runs), costs[:0], []
+        reference, front = self.reference(runs), costs[:0]
+        steps: list[tuple[int, float]] = []
         for rows in np.array_split(np.arange(len(costs)), min(len(costs), _MOST_STEPS)):
             both = np.vstack([front, costs[rows]])
             kept = non_dominated(both)

@@ -58,11 +58,12 @@ class Improvement:
             knots, warped = knots[apart], warped[apart]
             # The inverse warp is taken as straight between knots, so that ψ adds up piece by piece.
             stretch = np.append(warp.stretch(warped[0]), np.diff(knots) / np.diff(warped)) / warp.scale.span
-            self._axes.append((warped, stretch, *(np.searchsorted(knots, each, "right") for each in (low, high))))
+            first, last = (np.searchsorted(knots, each, "right") for each in (low, high))
+            self._axes.append((warped, stretch, first, last))
 
     def __call__(self, means: Floats, stds: Floats) -> Floats:
         """From (objectives, candidates), one value a candidate, as a share of the volume that the warps span."""
-        volumes = 1.0
+        volumes: Floats = np.ones((1, 1))
         for (knots, stretch, low, high), mean, std in zip(self._axes, means, stds, strict=True):
             z = (knots[:, None] - mean) / std
             psi = np.zeros((len(knots) + 1, len(mean)))

@@ -73,7 +73,7 @@ class Robustness:
             responses = {**strayed, **respond(strayed)}
             for name, statistic in self.statistics.items():
                 found[name].append(statistic(np.reshape(responses[statistic.of], (-1, len(nodes))) @ spread))
-        return {name: np.concatenate(parts or [[]]) for name, parts in found.items()}
+        return {name: np.concatenate(parts or [np.empty(0)]) for name, parts in found.items()}
 
     def predict(self, space: Space, runs: pd.DataFrame) -> dict[str, Floats]:
         """Each statistic for the successful rows of `runs`, from models of them all; NaN until there are enough."""

@@ -18,7 +18,7 @@ def vary(parents: Floats, count: int, reach: tuple[float, float], rng: np.random
     base = parents[(rng.random(count) ** 2 * len(parents)).astype(int)]
     pairs = parents[rng.integers(len(parents), size=(2, count))]
     differential = de_differential(np.stack([base, *pairs]), rng.random(count) ** 2, jitter=False, random_state=rng)
-    sizes = np.exp(rng.uniform(*np.log(reach), (count, 1)))
+    sizes = np.exp(rng.uniform(np.log(reach[0]), np.log(reach[1]), (count, 1)))
     normal = base + sizes * rng.normal(size=base.shape)
     by_difference = (rng.random(count) < 0.4) & (pairs[0] != pairs[1]).any(axis=1)
     shares = np.where(by_difference & (rng.random(count) < 0.7), 1.0, rng.choice([0.5, 1.5, 8], count) / width)

@@ -68,6 +68,6 @@ class Survival:
         """The scales, shared out by how steeply the log odds change along each feature at the deciding runs."""
         deciding = self._rows[np.argsort(-np.abs(fit.weights))[:20]]
         moved = deciding + 0.01 * np.vstack([np.zeros(len(fit.scales)), np.eye(len(fit.scales))])[:, None]
-        odds = (self._covariance(np.vstack(moved), fit.scales, fit.variance) @ fit.weights).reshape(len(moved), -1)
+        odds = (self._covariance(np.concatenate(moved), fit.scales, fit.variance) @ fit.weights).reshape(len(moved), -1)
         slopes = np.linalg.norm(odds[1:] - odds[0], axis=1) + 1e-12
         return slopes * np.linalg.norm(fit.scales) / np.linalg.norm(slopes)

@@ -38,7 +38,7 @@ class EarlierRuns:
     def _headers(self, table: Table) -> dict[str, str]:
         """The header of each response's column: all that the study needs, and those of the others that are there."""
         setup, responses = self._setup, self._setup.responses
-        headers = {}
+        headers: dict[str, str] = {}
         for name in dict.fromkeys(
             [*map(responses.own_name, setup.needed), *responses.measured, *(setup.evaluator.responses or ())]
         ):

@@ -38,7 +38,7 @@ def as_problem(
         return _of_surrogates(source, goal or source.summary.get("optimization", {}))
     study = source if isinstance(source, Study) else Study.from_file(source)
     if goal:
-        study = study.model_copy(update={"optimize": OptimizeSection(**goal)})
+        study = study.model_copy(update={"optimize": OptimizeSection.model_validate(goal)})
     return _of_evaluator(Setup(study))
 
 

@@ -7,7 +7,13 @@ from turbostudy.reports.blocks import Figure, Section
 from turbostudy.reports.figures import COLOURS, GREEN, GREY, RED, axes, line, literal, points
 from turbostudy.studies.results import Result, plain
 
-_FIXED_COLOURS = {"Baseline": GREEN, "Recommended": RED, "Measured": "#000000", "Test": "#000000", "Stall limit": "#000000"}
+_FIXED_COLOURS = {
+    "Baseline": GREEN,
+    "Recommended": RED,
+    "Measured": "#000000",
+    "Test": "#000000",
+    "Stall limit": "#000000",
+}
 
 
 def build(result: Result) -> Section:

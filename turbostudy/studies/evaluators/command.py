@@ -67,8 +67,14 @@ class CommandEvaluator(ReadingEvaluator):
         self._study, self._folder = context.folder.resolve(), Path()
         self._inputs_file, self._retry_on, self._requires = section.inputs, section.retry_on, section.requires
         self.queued, self.tidy = section.queue is not None, section.queue is None
-        samples = _samples(context) | {"python": [sys.executable], "study": [str(self._study)]}
-        samples = {"run": [1], "point": [name or "-" for name in context.points] or ["-"], "folder": [" "]} | samples
+        samples: dict[str, Sequence[Any]] = {
+            "run": [1],
+            "point": [name or "-" for name in context.points] or ["-"],
+            "folder": [" "],
+            **_samples(context),
+            "python": [sys.executable],
+            "study": [str(self._study)],
+        }
         template = None if section.template is None else (self._study / section.template).resolve()
         if template is not None and self._study.is_relative_to(template):
             raise InputError(f"template: '{section.template}' holds the study itself; give the case its own folder")
@@ -81,8 +87,8 @@ class CommandEvaluator(ReadingEvaluator):
         self._all: list[CommandLine] = []
         listed = section.commands if section.command is None else [section.command]
         self._commands = [command("command", each) for each in listed]
-        self._queue = section.queue and Queue(section.queue, command)
-        self._geometry = section.geometry and Geometry(section.geometry, context)
+        self._queue = None if section.queue is None else Queue(section.queue, command)
+        self._geometry = None if section.geometry is None else Geometry(section.geometry, context)
         words = [each.words for each in self._all]
         scripts = {Path(word).name for line in words if {Path(each).name for each in line} & {*SHELLS} for word in line}
         with located("template"):
@@ -128,7 +134,7 @@ class CommandEvaluator(ReadingEvaluator):
 
     def evaluate(self, task: Task) -> Outcome:
         start, folder = time.time(), self.run_folder(task)
-        values = {"python": sys.executable, "study": str(self._study), "folder": str(folder)}
+        values: dict[str, Any] = {"python": sys.executable, "study": str(self._study), "folder": str(folder)}
         values = values | {"run": task.run, "point": task.point} | dict(task.inputs)
         try:
             if task.job is None:

@@ -39,7 +39,7 @@ class Geometry:
                 raise InputError(f"'{machine.kind}' has no blades; use torque_converter, compressor or cascade")
             self.names = [name for name in context.inputs if name in plain.input_units]
             self._constants = machine.constants
-            self.machine = machine.build(
+            self.machine: Evaluator = machine.build(
                 replace(
                     bare,
                     variables=[each for each in context.variables if each.name in self.names],
