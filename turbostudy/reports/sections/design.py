@@ -20,6 +20,7 @@ _NAMES = {
     "saltelli": "Saltelli's sample for Sobol indices",
     "table": "The table's rows",
 }
+_MOST_PARTIAL = 2  # aliases shown for an effect; summary.json holds more
 _MODELS = {"linear": "main effects", "interactions": "two-factor interactions", "quadratic": "a full quadratic"}
 _NUMERALS = {1: "I", 2: "II", 3: "III", 4: "IV", 5: "V", 6: "VI", 7: "VII", 8: "VIII"}
 _RESOLUTIONS = {
@@ -83,5 +84,6 @@ def _measures(found: dict[str, Any]) -> list[list[Any]]:
 
 
 def _aliases(entry: dict[str, Any]) -> str:
-    words = [name if abs(value) == 1 else f"{name} ({value:+.2f})" for name, value in entry["with"].items()]
+    words = [name for name, value in entry["with"].items() if abs(value) == 1]
+    words += [f"{name} ({value:+.2f})" for name, value in entry["with"].items() if abs(value) != 1][:_MOST_PARTIAL]
     return ", ".join(words) + (f" and {entry['count'] - len(words)} more" if entry["count"] > len(words) else "")
