@@ -7,6 +7,7 @@ from turbostudy.reports.wording import amount, change, counted, joined, number, 
 from turbostudy.studies.results import Result
 
 _MOST_RESPONSES = 6
+_FEWEST_LATE_RUNS = 5
 _STILL_PAYING = 0.02  # of the whole improvement, from the last quarter of the optimiser's runs
 
 
@@ -124,7 +125,9 @@ def _outlook(result: Result) -> list[str]:
         return []
     if not steps:
         return ["Loosen the limits, widen the ranges or raise the budget."]
-    late = proposed.iloc[-max(len(proposed) // 4, 1) :]
+    if len(proposed) < 2 * _FEWEST_LATE_RUNS:
+        return [f"Only {counted(len(proposed), 'run')} went to optimisation, so a larger budget is likely to pay."]
+    late = proposed.iloc[-max(len(proposed) // 4, _FEWEST_LATE_RUNS) :]
     before = [step["value"] for step in steps if step["run"] < late.iloc[0]]
     final, last = steps[-1]["value"], counted(len(late), "run")
     share = abs(final - before[-1]) / (abs(final - steps[0]["value"]) or 1) if before else 1.0

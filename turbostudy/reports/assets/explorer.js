@@ -9,7 +9,7 @@ const ROLES = {
   baseline: { name: "Baseline", colour: GREEN, symbol: "square", size: 11, width: 2.6 },
   recommended: { name: "Recommended", colour: RED, symbol: "star", size: 15, width: 2.6 },
 };
-const ROWS_A_PAGE = 12;
+const ROWS_A_PAGE = 12, CROWD = 2000, CELLS = 64;
 
 /** Gives a column a numeric `position` a run, with its range and ticks; text is placed by order of appearance. */
 function place(column) {
@@ -84,8 +84,17 @@ function explorer(root, { columns, roles, front, axes, pair, senses }) {
     return [left, ...groups, mark].filter(({ rows }) => rows.length);
   }
 
+  /** The rows that have a place on the plot. In a crowd, one stands for all that it would hide. */
+  function visible(rows) {
+    const placed = rows.filter((row) => Number.isFinite(across.position[row] + up.position[row]));
+    if (placed.length < CROWD) return placed;
+    const cell = ({ position, low, high }, row) => Math.round((CELLS * (position[row] - low)) / (high - low || 1));
+    return [...new Map(placed.map((row) => [cell(across, row) * (CELLS + 1) + cell(up, row), row])).values()];
+  }
+
   function drawScatter() {
-    const traces = layers().filter(({ rows }) => rows.some((row) => Number.isFinite(across.position[row] + up.position[row]))).map(({ name, colour, symbol, size, rows }) => ({
+    const drawn = layers().map((layer) => ({ ...layer, rows: visible(layer.rows) })).filter(({ rows }) => rows.length);
+    const traces = drawn.map(({ name, colour, symbol, size, rows }) => ({
       name, mode: "markers", customdata: rows, text: rows.map((row) => `run ${columns[0].values[row]}`),
       x: rows.map((row) => across.position[row]), y: rows.map((row) => up.position[row]),
       marker: { color: colour, symbol, size: size ?? (all.length > 300 ? 4 : 7) },
