@@ -85,7 +85,7 @@ def _drivers(result: Result) -> list[str]:
         leading = [key for key in sorted(sizes, key=lambda key: -sizes[key]) if sizes[key] > 0.1 * max(sizes.values())]
         if leading:
             words = [f"{key} ({min(sizes[key], 1):.0%})" if method != "morris" else key for key in leading[:3]]
-            sentences.append(f"{name} depends most on {joined(words)}.")
+            sentences.append(f"{name} depends most on {joined(words)}{', by ANOVA' if method == 'anova' else ''}.")
     return sentences
 
 

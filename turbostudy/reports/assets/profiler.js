@@ -13,7 +13,7 @@ function samples(variable, count) {
   return values && (variable.choices || values.length <= count) ? values : evenly(variable.low, variable.high, count);
 }
 
-function profiler(root, { variables, responses, presets, z }) {
+function profiler(root, { variables, responses, presets, pair, z }) {
   const WIDTH = 150, HEIGHT = 110, PAD = 6;
   const models = MODELS.map((build) => build());
   let design = [];
@@ -79,7 +79,7 @@ function profiler(root, { variables, responses, presets, z }) {
     });
   }
 
-  const chosen = { response: 0, across: panelled[0], up: panelled[1] };
+  const chosen = { response: 0, across: pair[0], up: pair[1] };
   const picker = (title, list, key) => menu(title, list.map(({ label }) => label), chosen[key], (index) => ((chosen[key] = index), drawContour()));
   const [figure, plot] = liveFigure("Contour of a pair, predicted", 400,
     picker("Response", responses, "response"), picker("Across", variables, "across"), picker("Up", variables, "up"));

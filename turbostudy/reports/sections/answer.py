@@ -23,7 +23,8 @@ def _comparison(result: Result) -> list[Block]:
     if not designs:
         return []
     rows = []
-    for name in (*summary["responses"], *summary["variables"]):
+    objectives = [*found.get("maximize", []), *found.get("minimize", [])]
+    for name in dict.fromkeys([*objectives, *summary["variables"], *summary["responses"]]):
         values = [design[name] for design in designs.values()]
         if len(values) == 2:
             values.append(change(values[1], values[0]) if name in summary["responses"] else "")

@@ -44,7 +44,8 @@ def build(result: Result) -> Section:
         about | {"name": name, "label": label(result, name), "panel": name in panels, "tried": tried[name]}
         for name, about in result.summary["variables"].items()
     ]
-    data = {"variables": variables, "responses": responses, "presets": _presets(result), "z": Z_95}
+    data: dict[str, Any] = {"variables": variables, "responses": responses, "presets": _presets(result), "z": Z_95}
+    data["pair"] = [list(result.summary["variables"]).index(name) for name in leading_variables(result, 2)]
     text = "Predicted by the surrogates, not run. Each curve moves one variable and holds the others at their sliders; "
     text += "the band is where 95 % of new runs should fall."
     if simplified := [each["name"] for each in responses if each["std"] is not None]:
