@@ -106,7 +106,8 @@ def run_demo(file: Path, out: Path | None) -> list[str]:
 def _metrics(x: pd.DataFrame, y: pd.DataFrame) -> list[Figure]:
     fitted = MultiOutputGP(kernel="ml_mosm").fit(x, y)
     names = [x.columns[source] for source in fitted.encoder_.sources]
-    caption = "ML_MOSM with Q = 2 on all rows, inputs scaled to ±½. Zero is plain MOSM; a row is one embedded input."
+    caption = f"ML_MOSM with Q = {fitted.components} on all rows, inputs scaled to ±½. "
+    caption += "Zero is plain MOSM; a row is one embedded input."
     return [
         _matrix(f"Metric of {output}, less the identity", metric - np.eye(len(metric)), names, caption)
         for output, metric in zip(y.columns, fitted.metrics_, strict=True)
