@@ -1,7 +1,8 @@
 """The base of every table in a TOML file that users write, and its error messages."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -53,7 +54,16 @@ def read_toml(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def explain(error: ValidationError, given: Any) -> InputError:
+@contextmanager
+def explained(given: Any) -> Iterator[None]:
+    """Turn pydantic's refusal of `given` inside the block into an InputError."""
+    try:
+        yield
+    except ValidationError as error:
+        raise _explain(error, given) from None
+
+
+def _explain(error: ValidationError, given: Any) -> InputError:
     """The first of pydantic's complaints about `given`, as: key: what is wrong; the fix."""
     problem = error.errors()[0]
     context = problem.get("ctx", {})

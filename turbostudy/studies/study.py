@@ -4,11 +4,11 @@ import keyword
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, ValidationError, field_validator
+from pydantic import Field, PrivateAttr, field_validator
 
 from turbostudy.errors import InputError, located
 from turbostudy.files import read_text
-from turbostudy.settings import Section, explain, read_toml
+from turbostudy.settings import Section, explained, read_toml
 from turbostudy.studies.evaluators.pymoo_problem import completed
 from turbostudy.studies.outcome import RESERVED
 from turbostudy.studies.sections.cluster import ClusterSection
@@ -46,10 +46,8 @@ class Study(Section):
 
     def __init__(self, /, **tables: Any) -> None:
         tables = completed(tables)
-        try:
+        with explained(tables):
             super().__init__(**tables)
-        except ValidationError as error:
-            raise explain(error, tables) from None
 
     @classmethod
     def from_file(cls, path: str | Path) -> Self:

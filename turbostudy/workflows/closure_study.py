@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from turbostudy import settings
 from turbostudy.arrays import Floats
-from turbostudy.errors import InputError
+from turbostudy.errors import located
 from turbostudy.files import make_folder
 from turbostudy.physics.compressor import checked, load_closure, load_machine
 from turbostudy.physics.compressor.closure import CORRELATIONS, Closure
@@ -52,10 +51,8 @@ class _Demo(settings.Section):
 
 def run_demo(file: Path, out: Path | None) -> list[str]:
     given = settings.read_toml(file)
-    try:
+    with located(file), settings.explained(given):
         demo = _Demo.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"{file}: {settings.explain(error, given)}") from None
     fans = [(load_machine(fan.machine, file.parent), fan.speeds) for fan in demo.fans]
     folder, data = out or file.with_name("demo_results"), shipped_data()
     make_folder(folder)

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from turbostudy import settings
 from turbostudy.arrays import Floats
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, located
 from turbostudy.files import make_folder
 from turbostudy.progress import shown, task
 from turbostudy.reports.blocks import Figure, Section, Text
@@ -42,10 +42,8 @@ class Comparison(settings.Section):
 
 def read_comparison(file: Path) -> tuple[Comparison, pd.DataFrame]:
     given = settings.read_toml(file)
-    try:
+    with located(file), settings.explained(given):
         demo = Comparison.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"{file}: {settings.explain(error, given)}") from None
     table = read_table(file.parent / demo.table)
     data = pd.DataFrame({name: table.numbers(name) for name in (*demo.inputs, *demo.outputs)})
     if not (complete := np.isfinite(data).all(axis=1)).all():

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from turbostudy.errors import located
-from turbostudy.settings import Count, Number, Section, explain, read_toml
+from turbostudy.settings import Count, Number, Section, explained, read_toml
 
 Positive = Annotated[Number, Field(gt=0)]
 
@@ -37,11 +37,8 @@ class ConverterSettings(Section):
         if not (path := folder / "converter.toml").is_file():
             return None
         tables = read_toml(path)
-        with located(path):
-            try:
-                return cls(**tables)
-            except ValidationError as error:
-                raise explain(error, tables) from None
+        with located(path), explained(tables):
+            return cls(**tables)
 
     @property
     def names_read(self) -> list[str]:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from turbostudy.errors import InputError, hint
+from turbostudy.errors import InputError, hint, located
 from turbostudy.physics.compressor.blade_tables import optional, read_row, read_wall, required
 from turbostudy.physics.compressor.machine import USUAL_CLEARANCE, Machine, Row
-from turbostudy.settings import Count, Number, Section, explain, read_toml
+from turbostudy.settings import Count, Number, Section, explained, read_toml
 from turbostudy.tables import read_table
 
 SHIPPED = Path(__file__).parent / "machines"
@@ -64,10 +64,8 @@ def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
         )
     file = path / "machine.toml" if path.is_dir() else path
     given = read_toml(file) if file.exists() else {}
-    try:
+    with located(file), explained(given):
         settings = MachineFile.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"{file}: {explain(error, given)}") from None
     return _Reader(file, settings).machine()
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from turbostudy.errors import InputError, RunFailed, hint, located
 from turbostudy.physics.geometry import BladeRow, write_row
-from turbostudy.settings import OneOrMore, Section, explain
+from turbostudy.settings import OneOrMore, Section, explained
 from turbostudy.studies.evaluators.base import Context, Evaluator
 from turbostudy.studies.outcome import Point
 
@@ -29,10 +29,8 @@ class Geometry:
 
         self._section = section
         with located("geometry.machine"):
-            try:
+            with explained(section.machine):
                 machine = TypeAdapter(EvaluatorKind).validate_python(section.machine)
-            except ValidationError as error:
-                raise explain(error, section.machine) from None
             bare = Context(context.folder, [], {}, list(machine.constants), {}, [])
             plain = machine.build(bare)
             if type(plain).blade_rows is Evaluator.blade_rows:
