@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 import typer
@@ -40,8 +41,9 @@ def each(pages):
 
 def check_part_of_study(text):
     for key, value in tomllib.loads(text).items():
+        field = Study.model_fields[key]
         try:
-            TypeAdapter(Study.model_fields[key].rebuild_annotation()).validate_python(value)
+            TypeAdapter(Annotated[field.annotation, field]).validate_python(value)
         except ValidationError as error:
             assert [each for each in error.errors() if each["type"] not in ("missing", "union_tag_not_found")] == []
 
