@@ -1,8 +1,10 @@
+from contextlib import suppress
+
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turbostudy.errors import InputError
@@ -34,13 +36,29 @@ def table_of(tmp_path, text, encoding="utf-8"):
         CLEAN.replace("30,c4", "30,C4"),
         CLEAN.replace("loss\n", "loss\ndeg,,-\n"),
         CLEAN.replace("angle", "Angle [deg]").replace("loss", "LOSS"),
+        CLEAN + "Total,,0.073\nAverage,,0.0365\n",
+        CLEAN.replace("c4,\n", "c4,#DIV/0!\n"),
+        CLEAN.replace("c4,\n", "c4,n/a\n"),
+        CLEAN.replace("0.031", "3.125%").replace("3.125", "3.1").replace("0.042", "4.2 %"),
     ],
 )
 def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
     table = table_of(tmp_path, text)
     assert table.numbers("angle").tolist() == [20.5, 1250.25, 30]
     assert list(table.column("profile")) == ["c4", "dca", "c4"]
-    np.testing.assert_array_equal(table.numbers("loss"), [0.031, 0.042, np.nan])
+    np.testing.assert_allclose(table.numbers("loss"), [0.031, 0.042, np.nan], rtol=1e-15)
+
+
+def test_spaces_in_a_header_stand_for_underscores(tmp_path):
+    assert table_of(tmp_path, "Exit Angle (deg),b\n20,1\n").numbers("exit_angle").tolist() == [20]
+
+
+def test_a_percent_sign_under_a_header_in_per_cent_changes_nothing(tmp_path):
+    assert table_of(tmp_path, "span [%],b\n20%,1\n50,2\n").numbers("span").tolist() == [20, 50]
+
+
+def test_a_last_row_labelled_mean_among_labels_is_kept(tmp_path):
+    assert len(table_of(tmp_path, "section,chord\nhub,1\ntip,2\nmean,3\n")) == 3
 
 
 def test_a_lone_column_is_not_split(tmp_path):
@@ -49,8 +67,12 @@ def test_a_lone_column_is_not_split(tmp_path):
 
 def test_a_workbook_reads_like_text(tmp_path):
     book = openpyxl.Workbook()
+    book.active.append(["angle"])
+    book.active.append([99])
+    book.active.sheet_state = "hidden"
+    sheet = book.create_sheet()
     for row in (["Rig 4"], [], ["angle", "loss"], [20, 0.031], [1.234, 0.042]):
-        book.active.append(row)
+        sheet.append(row)
     book.save(tmp_path / "t.xlsx")
     assert read_table(tmp_path / "t.xlsx").numbers("angle").tolist() == [20, 1.234]
 
@@ -85,6 +107,16 @@ def test_numbers_survive_writing_and_reading(tmp_path_factory, values, decimal_c
     if decimal_comma:
         path.write_text(path.read_text().replace(",", ";").replace(".", ","))
     assert read_table(path).numbers("a").tolist() == values
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*",,;\t\n\n\"'#% .-e1a", "12", "sep=", "Total", "\r", "é", "[mm]"])).map("".join))
+def test_any_text_gives_columns_or_a_message(tmp_path_factory, text):
+    with suppress(InputError):
+        table = table_of(tmp_path_factory.getbasetemp(), text)
+        for header in table.header:
+            with suppress(InputError):
+                assert len(table.column(header)) == len(table.lines) > 0
 
 
 def test_text_is_not_a_formula_in_a_spreadsheet(tmp_path):

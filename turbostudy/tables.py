@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ from turbostudy.files import read_text, replacing
 MAX_BYTES = 500_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NO_VALUE = {"", "NA", "#N/A", "NaN", "nan"}
+_NO_NUMBER = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|[-–—]*|#(N/A|NAME\?|[A-Z/0]+!)", re.IGNORECASE)
+_SUMMARY = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|st(d|dev)?\.?( ?dev)?):?")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eEdD][-+]?\d+)?")
 _NUMBER_WITH_UNIT = re.compile(_NUMBER.pattern + r"\s*(%|°|\s\S+)?")
 _EITHER_MARK = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -48,12 +51,12 @@ class Table:
         return bool(self._matches(name))
 
     def _matches(self, name: str) -> list[int]:
-        """Columns with this header; failing that, with it apart from letter case or a bracketed unit."""
+        """Columns with this header; failing that, with it apart from letter case, spaces for _ or a bracketed unit."""
         exact = [index for index, header in enumerate(self.header) if header == name]
         return exact or [
             index
             for index, header in enumerate(self.header)
-            if name.strip().casefold() in (header.casefold(), _split_unit(header)[0].casefold())
+            if _loosely(name) in (_loosely(header), _loosely(_split_unit(header)[0]))
         ]
 
     def index(self, name: str) -> int:
@@ -78,7 +81,7 @@ class Table:
 
     def holds_numbers(self, name: str) -> bool:
         """Whether at least half of the filled cells are numbers, so that any other text is a slip."""
-        cells = [cell for cell in self.texts(name)[:_SAMPLE_ROWS] if cell not in _NO_VALUE]
+        cells = [cell for cell in self.texts(name)[:_SAMPLE_ROWS] if not _NO_NUMBER.fullmatch(cell)]
         return 2 * sum(bool(_NUMBER_WITH_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
     def numbers(self, name: str) -> Floats:
@@ -104,15 +107,19 @@ class Table:
         """Whether decimals are marked by commas, or None if no cell settles it (1,234 does not)."""
         marks: set[str] = set()
         for row in self.rows[:: len(self.rows) // _SAMPLE_ROWS + 1]:
-            for cell in row:
+            for cell in (each.rstrip(" %") for each in row):
                 last = cell[max(cell.rfind(","), cell.rfind("."))] if cell else ""
                 if last in (",", ".") and cell.count(last) == 1 and _NUMBER.fullmatch(cell):
                     marks.update(() if _EITHER_MARK.fullmatch(cell) else last)
         return marks == {","} if len(marks) == 1 else None
 
     def _number(self, cell: str, line: int, name: str) -> float:
-        if cell in _NO_VALUE or cell.lower().lstrip("+-") in ("nan", "inf", "infinity"):
+        if _NO_NUMBER.fullmatch(cell):
             return np.nan
+        if cell.endswith("%") and _NUMBER.fullmatch(figure := cell[:-1].rstrip()):
+            # A workbook holds 0.775 for what it shows, and saves in CSV, as 77.5%.
+            in_per_cent = self.unit(name) == "%" or re.search("%|pct|percent", name, re.IGNORECASE)
+            return self._number(figure, line, name) / (1 if in_per_cent else 100)
         place = f"{self.path}, row {line}, column '{name}': '{cell}'"
         if not _NUMBER.fullmatch(cell):
             raise InputError(f"{place} is not a number; correct it, or leave the cell empty for no value")
@@ -151,6 +158,8 @@ def read_table(path: str | Path) -> Table:
         for line, cells in rows[start + 1 + has_units :]
         if cells != rows[start][1] and not (cells[0].startswith("# ") or cells[0] == "#")
     ]
+    while len(body) > 1 and _ends_in_summary(body):
+        body.pop()
     if not body:
         raise InputError(f"{path}: has no values below its header")
     full = min(width, Counter(len(cells) for _, cells in body).most_common(1)[0][0])
@@ -211,6 +220,19 @@ def _split_unit(header: str) -> tuple[str, str]:
     return (match[1], match[2]) if match else (header, "")
 
 
+def _loosely(name: str) -> str:
+    return "_".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _ends_in_summary(rows: list[Row]) -> bool:
+    """Whether the last row is a total or the like. Below labels, "mean" or "max" may be one more label."""
+    column, label = next((index, cell.casefold()) for index, cell in enumerate(rows[-1][1]) if cell)
+    if not _SUMMARY.fullmatch(label):
+        return False
+    above = [cells[column].casefold() for _, cells in rows[:-1] if column < len(cells)]
+    return label not in above and (label.startswith(("total", "grand", "av")) or any(map(_NUMBER.fullmatch, above)))
+
+
 def _filled_width(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
 
@@ -261,10 +283,12 @@ def _text_rows(path: Path) -> Iterable[Row]:
 
 
 def _workbook_rows(path: Path) -> Iterable[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+        book = CalamineWorkbook.from_path(path)
+        shown = [each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata]
+        sheet = book.get_sheet_by_index(int(np.argmax(shown)), load_merged_cells=False)
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
     cells_by_row = sheet.to_python(skip_empty_area=False)
