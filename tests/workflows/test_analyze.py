@@ -57,3 +57,42 @@ def test_a_mistake_exits_2_with_one_message(table, command, arguments, message):
     status, _, errors = command("analyze", table, "--inputs", "x1", *arguments)
     assert (status, len(errors.splitlines())) == (2, 1)
     assert message in errors
+
+
+def analyzed(rows, tmp_path, inputs, outputs, **options):
+    rows.to_csv(tmp_path / "edited.csv", index=False)
+    return turbostudy.analyze(tmp_path / "edited.csv", inputs, outputs, out=tmp_path / "out", **options)
+
+
+def test_a_repeated_design_is_ranked_by_its_mean_and_not_by_its_luckiest_run(tmp_path, command):
+    rows = pd.DataFrame({"x": [1, 1, 1, 2, 2, 2], "y": [0.1, 0.5, 0.99, 0.7, 0.8, 0.85]})
+    result = analyzed(rows, tmp_path, "x", "y", maximize="y")
+    assert result.front[["run", "y"]].to_numpy().tolist() == [[5, 0.8]]
+    printed = command("report", tmp_path / "out")[1]
+    assert "y 0.7833, as the mean of the 3 runs of its design" in printed
+    assert "6 runs of 2 designs" in printed
+
+
+def test_repeats_never_flatter_the_score(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(np.tile(rng.random((20, 3)), (10, 1)), columns=["a", "b", "y"])
+    rows["y"] += 0.001 * rng.normal(size=200)
+    assert analyzed(rows, tmp_path, "a,b", "y").summary["surrogates"]["y"]["r2"] < 0.2
+
+
+def test_an_objective_may_be_a_formula_and_shares_the_fate_of_a_diverged_part(table, tmp_path):
+    rows = pd.read_csv(table)
+    rows.loc[3, "gain"] = 1e12
+    result = analyzed(rows, tmp_path, "x1,blades,kind", "mass", maximize="min(gain, 9) / mass")
+    ratio = (rows["gain"] / rows["mass"]).drop(3)
+    assert result.front["run"].tolist() == [ratio.idxmax() + 1]
+    assert result.front["min(gain, 9) / mass"].item() == pytest.approx(ratio.max())
+
+
+def test_a_column_that_was_not_asked_for_shows_that_a_run_diverged(tmp_path):
+    x = np.linspace(0, 1, 30)
+    rows = pd.DataFrame({"x": x, "efficiency": 0.9 - 0.3 * x**2, "head": 2 + x})
+    rows.loc[7, ["efficiency", "head"]] = 0.001, 4e11
+    found = analyzed(rows, tmp_path, "x", "efficiency").summary["surrogates"]["efficiency"]
+    assert found["set_aside"] == [{"run": 8, "value": 0.001}]
+    assert found["r2"] > 0.99

@@ -3,7 +3,7 @@
 from turbostudy.errors import listing
 from turbostudy.reports.sections.levels import confirmation_sentences
 from turbostudy.reports.selection import importance, leading_responses
-from turbostudy.reports.wording import amount, change, counted, joined, number, row_of
+from turbostudy.reports.wording import amount, change, counted, joined, number, repeats_of, row_of
 from turbostudy.studies.results import Result
 
 _MOST_RESPONSES = 6
@@ -27,11 +27,16 @@ def summary_lines(result: Result) -> list[str]:
     return [*(sentence for paragraph in verdict(result).values() for sentence in paragraph), f"Report: {result.report}"]
 
 
+def _designs(result: Result) -> int:
+    return len(result.runs.drop_duplicates(list(result.summary["variables"])))
+
+
 def _runs(result: Result) -> list[str]:
     counts = result.summary["runs"]
     parts = [f"{counts[status]:,} {status}" for status in ("ok", "failed", "pending") if counts[status]]
     tally = ", all successful" if counts["ok"] == counts["total"] else f": {joined(parts)}"
-    sentences = [f"{counted(counts['total'], 'run')}{tally}. {result.summary['source']}"]
+    designs = f" of {counted(_designs(result), 'design')}" if _designs(result) < counts["total"] else ""
+    sentences = [f"{counted(counts['total'], 'run')}{designs}{tally}. {result.summary['source']}"]
     if coarse := (found := result.summary.get("optimization", {})).get("coarse"):
         sentences.append(
             f"With {counted(coarse['runs'], 'coarse run')}, the cost was that of {found['cost']:.3g} runs."
@@ -67,7 +72,9 @@ def _best(result: Result) -> list[str]:
     role = (
         "the best" if len(found["front"]) == 1 else f"the recommended compromise of {len(found['front'])} on the front"
     )
-    sentences = [f"{which} is {role}: {joined(values)}."]
+    repeats = len(repeats_of(result, best["run"]))
+    averaged = f", as the mean of the {repeats} runs of its design" if repeats > 1 else ""
+    sentences = [f"{which} is {role}: {joined(values)}{averaged}."]
     if before and before["status"] == "ok" and not found["baseline_feasible"]:
         sentences.append("The baseline does not meet the limits.")
     return sentences
@@ -100,7 +107,10 @@ def model_sentence(result: Result, name: str) -> str:
 
 
 def _trust(result: Result) -> list[str]:
-    return [model_sentence(result, name) for name in _shown(result)] + result.summary["notes"]
+    sentences = [model_sentence(result, name) for name in _shown(result)]
+    if _designs(result) < len(result.runs) and any("scheme" in each for each in result.summary["surrogates"].values()):
+        sentences.append("A design's repeats were held out together, so the scores are for designs not yet run.")
+    return sentences + result.summary["notes"]
 
 
 def _next(result: Result) -> list[str]:
@@ -114,7 +124,7 @@ def _next(result: Result) -> list[str]:
     weak = [name for name, found in summary["surrogates"].items() if not found["skilled"] and found["r2"] is not None]
     unoptimised = _shown(result)[:2] if "optimize" not in result.details["stages"] else []
     confirm = [sentence for name in unoptimised for sentence in confirmation_sentences(result, name)]
-    return confirm + _outlook(result) + ([f"More runs are needed to model {listing(weak)}."] if weak else [])
+    return confirm + _outlook(result) + ([f"Runs of more designs are needed to model {listing(weak)}."] if weak else [])
 
 
 def _outlook(result: Result) -> list[str]:

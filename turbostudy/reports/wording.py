@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from turbostudy.studies.results import Result
 
 
@@ -42,5 +44,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def repeats_of(result: Result, run: int) -> pd.DataFrame:
+    """The run, and any others of the same design and status."""
+    runs, keys = result.runs, ["status", *result.summary["variables"]]
+    own = runs["run"] == run
+    return runs[own | (runs[keys] == runs.loc[own, keys].iloc[0]).all(axis=1)]
+
+
 def row_of(result: Result, run: int) -> dict[str, Any]:
-    return result.runs[result.runs["run"] == run].to_dict("records")[0]
+    """A run, with the mean results of its repeats."""
+    means = repeats_of(result, run)[list(result.summary["responses"])].mean()
+    return result.runs[result.runs["run"] == run].to_dict("records")[0] | means.to_dict()

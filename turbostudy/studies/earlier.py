@@ -8,6 +8,7 @@ import pandas as pd
 from turbostudy.errors import InputError, located
 from turbostudy.studies.columns import read_variable
 from turbostudy.studies.journal import Journal, Record
+from turbostudy.studies.junk import junk_causes
 from turbostudy.studies.outcome import RESERVED
 from turbostudy.studies.setup import Setup
 from turbostudy.tables import Table, read_table
@@ -24,12 +25,9 @@ class EarlierRuns:
             table = table.subset(status not in ("pending", "predicted") for status in table.texts("status"))
         headers = {name: section.column or name for name, section in setup.study.variables.items()}
         designs = pd.DataFrame({each.name: read_variable(table, headers[each.name], each) for each in setup.space})
-        values = pd.DataFrame(
-            {column: self._read(table, column, header) for column, header in self._headers(table).items()},
-            index=designs.index,
-        )
-        if "status" in table:
-            values[np.array(table.texts("status")) == "failed"] = np.nan
+        found = self._headers(table)
+        values = pd.DataFrame({column: self._read(table, column, header) for column, header in found.items()})
+        values[np.array(junk_causes(table, headers.values(), list(found.values())), dtype=bool)] = np.nan
         first: dict[tuple[object, ...], int] = {}
         groups = [first.setdefault(key, row) for row, key in enumerate(setup.space.keys(designs))]
         self.designs = designs.iloc[list(first.values())]

@@ -1,28 +1,27 @@
 """`analyze`: models, sensitivities and next designs from a table of finished runs."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from turbostudy import progress as bars
-from turbostudy.arrays import Mask
 from turbostudy.doe.space import Space
-from turbostudy.doe.variables import Choice, Continuous, Levels, Variable
 from turbostudy.errors import InputError, located
 from turbostudy.expressions import Expression, parse_limits
 from turbostudy.optimize.goal import Goal
-from turbostudy.physics.cfd import Dataset, read_dataset
+from turbostudy.physics.cfd import read_dataset
 from turbostudy.studies.journal import FILE_NAME
+from turbostudy.studies.junk import other_numbers
 from turbostudy.studies.outcome import RESERVED
 from turbostudy.studies.results import Result, protect
+from turbostudy.studies.study import MAX_VARIABLES
+from turbostudy.studies.table_runs import column_names, implied_variable, rows_where, runs_of
 from turbostudy.tables import Table
 
-_MOST_CHOICES = 50
-_MOST_LEVELS = 12
+MAX_ROWS = 100_000
+MAX_RESPONSES = 100
 _MOST_SUGGESTIONS = 200
 Names = str | Sequence[str]
 
@@ -52,25 +51,32 @@ def analyze(
     protect(folder, [source.path])
     if (folder / FILE_NAME).exists():
         raise InputError(f"{folder}: holds a study's results, which this would overwrite; choose another --out")
-    names = _columns(source, inputs)
+    names, derived = column_names(source, _several(inputs)), dict[str, Expression]()
     with located("--subject-to"):
         limits = [limit for text in _several(subject_to) for limit in parse_limits(text)]
     on_inputs = [limit for limit in limits if set(limit.quantity.names) <= set(names)]
     goal = Goal(
-        _columns(source, maximize),
-        _columns(source, minimize),
+        _objectives(source, maximize, derived),
+        _objectives(source, minimize, derived),
         [each for each in limits if each not in on_inputs],
     )
-    responses = _columns(source, outputs)
+    responses = column_names(source, _several(outputs))
+    read = [*goal.names, *(name for formula in derived.values() for name in formula.names)]
+    responses += [name for name in dict.fromkeys(read) if name not in (*names, *responses, *derived)]
     _check_roles(source, names, responses, goal, suggest)
-    responses += [name for name in goal.names if name not in names + responses]
-    kept = _selected(source, where)
-    runs = _runs(source.subset(kept), names, responses, np.flatnonzero(kept) + 1)
+    with located("--where"):
+        condition = Expression(where or "1 == 1")
+        kept = rows_where(source, condition)
+    if kept.sum() > MAX_ROWS:
+        raise InputError(f"{source.path}: has {kept.sum():,} rows; keep up to {MAX_ROWS:,}, for example with --where")
+    source = source.subset(kept)
+    runs = runs_of(source, names, responses, derived, condition.names)
+    runs.insert(0, "run", np.flatnonzero(kept) + 1)
     known = runs.dropna(subset=names)
     if not (runs["status"] == "ok").any():
-        raise InputError(f"{source.path}: no row has all of its inputs and an output")
-    space = Space([_variable(name, known[name], source.unit(name)) for name in names], on_inputs)
-    groups = None if group is None else pd.Series(source.subset(kept).texts(group), name=group)
+        raise InputError(f"{source.path}: no row is a finished run; in row {source.lines[0]}, {runs['cause'][0]}")
+    space = Space([implied_variable(name, known[name], source.unit(name)) for name in names], on_inputs)
+    groups = None if group is None else pd.Series(source.texts(group), name=group)
     if groups is not None and groups.nunique() < 2:
         raise InputError(f"--group: '{group}' has one value, so no group can be held out")
 
@@ -84,7 +90,9 @@ def analyze(
         space=space,
         goal=goal,
         runs=runs,
-        responses={name: source.unit(name) for name in responses},
+        responses={name: source.unit(name) for name in responses} | dict.fromkeys(derived, ""),
+        derived=derived,
+        witnesses=other_numbers(source, [*names, *responses]),
         stages=["table"] * len(runs),
         provenance={"arguments": {"table": source.path.name} | arguments},
         seed=seed,
@@ -99,23 +107,27 @@ def _several(given: Names) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _columns(table: Table, given: Names) -> list[str]:
-    """Names from lists, comma-separated text and patterns. A header that holds a comma or a * wins."""
+def _objectives(table: Table, given: Names, derived: dict[str, Expression]) -> list[str]:
+    """Columns, or formulas of columns, which are added to `derived`."""
     names = []
     for text in _several(given):
-        for name in [text] if text in table else filter(None, map(str.strip, text.split(","))):
-            matches = (
-                [] if name in table else [header for header in table.header if header and fnmatchcase(header, name)]
-            )
-            if not matches:
-                table.index(name)
-            names += matches or [name]
-    return list({table.index(name): name for name in names}.values())
+        try:
+            names += column_names(table, [text])
+        except InputError:
+            if not set(text) & set("()+-*/"):
+                raise
+            derived[text] = Expression(text)
+            names.append(text)
+    return names
 
 
 def _check_roles(table: Table, inputs: list[str], outputs: list[str], goal: Goal, suggest: int) -> None:
     if not inputs or not outputs:
         raise InputError("name at least one column in --inputs and one in --outputs")
+    if len(inputs) > MAX_VARIABLES or len(outputs) > MAX_RESPONSES:
+        raise InputError(
+            f"{len(inputs)} inputs and {len(outputs)} outputs are named; name up to {MAX_VARIABLES} and {MAX_RESPONSES}"
+        )
     for name in outputs:
         if table.index(name) in map(table.index, inputs):
             raise InputError(f"'{name}' is both an input and an output; keep it in one")
@@ -126,49 +138,3 @@ def _check_roles(table: Table, inputs: list[str], outputs: list[str], goal: Goal
         raise InputError(f"--suggest {suggest} must be from 0 to {_MOST_SUGGESTIONS}")
     if (suggest or goal.limits) and not goal.objectives:
         raise InputError("--suggest and --subject-to need an objective; add --maximize or --minimize")
-
-
-def _selected(table: Table, where: str | None) -> Mask:
-    if where is None:
-        return np.ones(len(table), dtype=bool)
-    with located("--where"):
-        condition = Expression(where)
-        kept = np.broadcast_to(condition({name: table.column(name) for name in condition.names}), len(table))
-        if kept.dtype != bool:
-            raise InputError(f"'{where}' compares nothing; write a condition such as 'failed == 0'")
-        if not kept.any():
-            raise InputError(f"'{where}' is true of no row")
-    return kept
-
-
-def _runs(table: Dataset, inputs: list[str], responses: list[str], ids: Any) -> pd.DataFrame:
-    """A run a row, numbered by its place in the table. It has failed if it lacks an input or every output."""
-    designs = pd.DataFrame({name: table.column(name) for name in inputs}).replace([np.inf, -np.inf], np.nan)
-    values = pd.DataFrame({name: table.numbers(name) for name in responses}).replace([np.inf, -np.inf], np.nan)
-    cause = pd.Series("", index=designs.index)
-    cause[values.isna().all(axis=1)] = "the table has no result for this row"
-    for row in np.flatnonzero(values.isna().all(axis=1)):
-        cause[row] = table.fault(table.lines[row], responses[0]) or cause[row]
-    for name in inputs:
-        cause[designs[name].isna()] = f"the table has no value of {name}"
-    values[cause != ""] = np.nan
-    head = pd.DataFrame({"run": ids, "status": np.where(cause == "", "ok", "failed"), "cause": cause})
-    return pd.concat([head, designs, values], axis=1)
-
-
-def _variable(name: str, column: pd.Series, unit: str) -> Variable:
-    """The variable that a column implies. Whole numbers stay whole, and a few of them stay those few."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        options = column.cat.remove_unused_categories().cat.categories.tolist()
-        if len(options) > _MOST_CHOICES:
-            raise InputError(
-                f"the input '{name}' has {len(options)} different texts; a choice may have {_MOST_CHOICES}"
-            )
-        return Choice(name, options, unit)
-    values = np.unique(column)
-    whole = (values % 1 == 0).all()
-    if len(values) == 1 or (whole and len(values) <= _MOST_LEVELS):
-        return Levels(name, values.tolist(), unit)
-    if whole and np.ptp(values) < 100_000:
-        return Levels.stepped(name, values[0], values[-1], 1, unit)
-    return Continuous(name, float(values[0]), float(values[-1]), unit)

@@ -2,7 +2,7 @@
 
 from turbostudy.reports.blocks import Block, Heading, Section, Table, Text
 from turbostudy.reports.verdict import verdict
-from turbostudy.reports.wording import change, label, number, row_of
+from turbostudy.reports.wording import change, label, number, repeats_of, row_of
 from turbostudy.studies.results import Result
 
 
@@ -32,6 +32,8 @@ def _comparison(result: Result) -> list[Block]:
     caption = "Values from runs" + (
         ", except those named predicted." if found.get("predicted") else ", not from a surrogate."
     )
+    if any(len(repeats_of(result, run)) > 1 for run in chosen.values() if run is not None):
+        caption += " Repeats are averaged."
     return [Table(["", *designs, *["Change"] * (len(designs) - 1)], rows, caption)]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from turbostudy.doe.design import Design
 from turbostudy.doe.space import Space
+from turbostudy.expressions import Expression
 from turbostudy.optimize.goal import Goal
 from turbostudy.pictures import Picture
 from turbostudy.studies.outcome import Point
@@ -33,6 +34,8 @@ class Case:
     baseline: int | None = None  # its position in `runs`
     design: Design | None = None
     groups: pd.Series | None = None  # held out whole
+    derived: Mapping[str, Expression] = field(default_factory=dict)  # responses that are formulas, in working order
+    witnesses: pd.DataFrame | None = None  # results that were not asked for, but may show that a run diverged
     suggest: int = 0
     predicted: Sequence[str] = ()  # responses that are statistics from surrogates, and not results of runs
     optimizer: Mapping[str, Any] = field(default_factory=dict)  # its method, and what coarse runs cost

@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from turbostudy.arrays import Mask
 from turbostudy.optimize.front import hypervolume
 from turbostudy.workflows.analysis.case import Case, Findings
 
@@ -25,22 +27,25 @@ def find_optimum(case: Case, findings: Findings) -> None:
 
 def _optimum(case: Case, findings: Findings) -> tuple[dict[str, Any], int | None]:
     goal = case.goal
-    rows = np.flatnonzero((case.runs["status"] == "ok") & case.space.holds(case.runs))
-    runs = case.runs.iloc[rows]
+    means, typical = _by_design(case)
+    inside = (case.runs["status"] == "ok") & case.space.holds(case.runs)
+    rows = np.flatnonzero(inside & typical)
+    runs = means.iloc[rows]
     ids = runs["run"].to_numpy()
-    baseline = None if case.baseline is None else goal.costs(case.runs)[case.baseline]
+    feasible = means.loc[inside & goal.feasible(means), "run"].to_numpy()
+    baseline = None if case.baseline is None else goal.costs(means)[case.baseline]
     best = goal.recommended(runs, baseline)
     found: dict[str, Any] = {
         **case.optimizer,
         "maximize": goal.maximize,
         "minimize": goal.minimize,
         "subject_to": list(dict.fromkeys(limit.text for limit in (*goal.limits, *case.space.limits))),
-        "feasible": int(goal.feasible(runs).sum()),
+        "feasible": len(feasible),
         "front": ids[goal.front(runs)].tolist(),
         "recommended": None if best is None else ids[best],
     }
     if case.baseline is not None:
-        row = case.runs.iloc[[case.baseline]]
+        row = means.iloc[[case.baseline]]
         found["baseline_feasible"] = bool(goal.feasible(row)[0] and case.space.shortfall(row)[0] == 0)
     if best is not None and baseline is not None and np.isfinite(baseline).all():
         pairs = zip(goal.objectives, baseline, goal.costs(runs)[best], strict=True)
@@ -65,6 +70,24 @@ def _optimum(case: Case, findings: Findings) -> tuple[dict[str, Any], int | None
             "run": ids[closest],
             "shortfalls": {limit.text: gap for limit, gap in missed if gap > 0},
         }
-    findings.details["feasible"] = ids[goal.feasible(runs)]
+    findings.details["feasible"] = feasible
     findings.details["progress"] = [{"run": ids[position], "value": value} for position, value in goal.progress(runs)]
     return found, None if best is None else int(rows[best])
+
+
+def _by_design(case: Case) -> tuple[pd.DataFrame, Mask]:
+    """The runs with each design's mean results, and which run of each design is nearest to that mean.
+
+    Ranked one by one, the luckiest of a design's repeats would win.
+    """
+    runs, names = case.runs, [name for name in case.goal.names if name in case.responses]
+    designs = runs.groupby(case.space.names, observed=True, dropna=False, sort=False).ngroup()
+    if designs.is_unique:
+        return runs, np.ones(len(runs), dtype=bool)
+    means = runs[names].groupby(designs).transform("mean")
+    distances = ((runs[names] - means) / runs[names].std().replace(0, 1).fillna(1)).pow(2).fillna(np.inf).sum(axis=1)
+    distances[runs["status"] != "ok"] = np.inf
+    if case.baseline is not None and np.isfinite(distances.iloc[case.baseline]):
+        distances.iloc[case.baseline] = -1
+    typical = runs.index.isin(distances.sort_values(kind="stable").groupby(designs).head(1).index)
+    return runs.assign(**means.where(runs[names].notna())), typical

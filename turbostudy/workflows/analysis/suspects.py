@@ -3,12 +3,15 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from turbostudy.errors import listing
 from turbostudy.surrogates.batches import find_jump
 from turbostudy.surrogates.divergence import find_diverged
 from turbostudy.surrogates.validation import HeldOut
 from turbostudy.workflows.analysis.case import Case, Findings
+
+_MOST_WITNESSES = 50
 
 
 def set_aside_diverged(case: Case, findings: Findings) -> dict[str, list[dict[str, Any]]]:
@@ -17,13 +20,11 @@ def set_aside_diverged(case: Case, findings: Findings) -> dict[str, list[dict[st
     rows = runs.index[runs[names].notna().any(axis=1)]
     if not case.surrogate.set_aside or not len(rows):
         return {}
-    found = {}
-    for name, marks in zip(
-        names, find_diverged(runs.loc[rows, case.space.names], runs.loc[rows, names]).T, strict=True
-    ):
+    found, parts = {}, []
+    for name, marks in _diverged(case, rows, names).items():
         if not marks.any():
             continue
-        diverged = runs.loc[rows[marks]]
+        diverged = runs.loc[rows[marks.to_numpy()]]
         found[name] = [{"run": run, "value": value} for run, value in zip(diverged["run"], diverged[name], strict=True)]
         runs.loc[diverged.index, name] = np.nan
         runs.loc[diverged.index, "cause"] = [
@@ -31,11 +32,25 @@ def set_aside_diverged(case: Case, findings: Findings) -> dict[str, list[dict[st
             for cause, value in zip(diverged["cause"].fillna(""), diverged[name].tolist(), strict=True)
         ]
         values = listing(f"{each['value']:.4g} in run {each['run']}" for each in found[name])
+        parts.append(f"{name} = {values} (the others give {runs[name].min():.4g} to {runs[name].max():.4g})")
+    if parts:
         findings.summary["notes"].append(
-            f"Set aside as diverged, and kept out of the models and the ranking of runs: {name} = {values}. "
-            f"The other runs give {runs[name].min():.4g} to {runs[name].max():.4g}."
+            f"Set aside as diverged, and kept out of the models and the ranking of runs: {'; '.join(parts)}."
         )
     return found
+
+
+def _diverged(case: Case, rows: pd.Index, names: list[str]) -> pd.DataFrame:
+    """True for each diverged value among these rows and responses, and for what is derived from it."""
+    values = case.runs.loc[rows, names]
+    if case.witnesses is not None:
+        values = pd.concat([values, case.witnesses.loc[rows].iloc[:, :_MOST_WITNESSES]], axis=1)
+    marks = find_diverged(case.runs.loc[rows, case.space.names], values)
+    diverged = pd.DataFrame(marks[:, : len(names)], columns=names)
+    for name, formula in case.derived.items():
+        if name in names:
+            diverged[name] |= diverged.filter(formula.names).any(axis=1)
+    return diverged
 
 
 def note_jump(case: Case, findings: Findings, name: str, held_out: HeldOut) -> dict[str, Any]:

@@ -1,0 +1,69 @@
+"""Rows of a user's table whose numbers are no result: those that it marks as failed, and placeholders."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from turbostudy.arrays import Floats
+from turbostudy.errors import InputError
+from turbostudy.tables import Table
+
+FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|(not |un)converged", re.IGNORECASE)
+_YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
+# The answer that means a failure, by header.
+_FLAGS = dict.fromkeys(("failed", "diverged", "crashed"), _YES) | dict.fromkeys(("converged", "success"), _NO)
+_FAR = 15  # median absolute deviations, or 10 standard deviations of a normal scatter
+
+
+def junk_causes(
+    table: Table, inputs: Collection[str], responses: Sequence[str], spared: Collection[str] = ()
+) -> list[str]:
+    """Why each row is a failed run, or "" if it is not. A column in `spared` is not taken for a mark."""
+    fillers = _placeholders(table, inputs, responses)
+    causes = ["" if np.isnan(filler) else f"its results are all exactly {filler:g}" for filler in fillers]
+    taken = {table.index(name) for name in (*inputs, *responses, *spared) if name in table}
+    for header in (*_FLAGS, "status"):
+        if header in table and table.index(header) not in taken:
+            cells = table.texts(header)
+            notes = table.texts("cause") if "cause" in table else [""] * len(table)
+            for row in np.flatnonzero(_marked(header, cells)):
+                causes[row] = notes[row] or f"the table says {header} = {cells[row]}"
+    return causes
+
+
+def _marked(header: str, cells: list[str]) -> list[bool]:
+    if header == "status":
+        return [bool(FAILURE.fullmatch(cell)) for cell in cells]
+    answers = [cell.casefold() for cell in cells]
+    return [answer in _FLAGS[header] for answer in answers] if set(answers) <= {*_YES, *_NO, ""} else []
+
+
+def _placeholders(table: Table, inputs: Collection[str], responses: Sequence[str]) -> Floats:
+    """The whole number, such as 0 or -999, with which a script filled a row when its solver gave nothing; else NaN.
+
+    No cavitation at any operating point is a row of zeros too. So the number must fill every response and two columns
+    in all, asked for or not, and in one of them be far from the usual values.
+    """
+    values = pd.DataFrame({name: table.numbers(name) for name in responses})
+    first = values.iloc[:, 0]
+    filler = first.where(values.eq(first, axis=0).all(axis=1) & (first == first.round()))
+    if filler.notna().any():
+        columns = other_numbers(table, inputs)
+        distances = (columns - columns.median()).abs()
+        scatter = distances.median()
+        filled, far = columns.eq(filler, axis=0), distances > _FAR * scatter.where(scatter > 0)
+        filler = filler.where((filled.sum(axis=1) > 1) & (filled & far).any(axis=1))
+    return filler.to_numpy()
+
+
+def other_numbers(table: Table, named: Collection[str]) -> pd.DataFrame:
+    """The columns apart from those `named` that can be read as numbers."""
+    given, columns = set(map(table.index, named)), {}
+    for index, header in enumerate(table.header):
+        if header and index not in given:
+            with suppress(InputError):
+                columns[header] = table.numbers(header)
+    return pd.DataFrame(columns, index=range(len(table)))
