@@ -172,3 +172,23 @@ def test_a_journal_that_cannot_grow_loses_and_repeats_no_run(bench):
     assert 0 < len(Journal.read(bench.out).having("ok")) < 40
     assert bench.run()["y"].tolist() == list(range(40))
     assert len(bench.lines()) == 40
+
+
+def test_a_run_that_crashed_the_callers_process_is_isolated_on_resume(bench):
+    script = f"""
+import os, turbostudy
+from turbostudy.workflows import run
+run._conclude = lambda planner: print([planner.journal.status(each)[0] for each in planner.journal.runs.values()])
+calls = []
+def solve(x):
+    calls.append(x)
+    return os._exit(7) if x == 2 else {{"y": x}}
+variables = {{"x": {{"levels": [1, 2, 3]}}}}
+study = turbostudy.Study(variables=variables, evaluator=solve, design={{"kind": "full_factorial"}})
+turbostudy.run(study, {str(bench.out)!r}, progress=False)
+print(calls)
+"""
+    bench.write("main.py", script)
+    first, second = (subprocess.run([sys.executable, bench.folder / "main.py"], capture_output=True) for _ in "12")
+    assert first.returncode == 7
+    assert second.stdout.decode().splitlines() == ["['ok', 'failed', 'ok']", "[3]"]

@@ -3,6 +3,7 @@ import pytest
 
 import turbostudy
 from turbostudy import InputError
+from turbostudy.studies.journal import Journal
 from turbostudy.studies.run_table import run_table
 from turbostudy.workflows import report
 
@@ -73,7 +74,7 @@ def test_results_come_back_rounded_shuffled_partial_and_corrected(study, tell):
     assert turbostudy.ask(study)["eta"].notna().sum() == 2
     counts, runs = tell(sheet.round({"angle [deg]": 1})[::-2], sep=";", decimal=",")
     assert (counts, (runs["status"] == "ok").sum()) == ({"new": 3}, 3)
-    counts, runs = tell("run,drop [Pa],status\n1,500,\n3,,failed\n4,2000,ok\n5,#DIV/0!,\n")
+    counts, runs = tell("run,drop [Pa],status\n1,500,\n3,,failed\n4,2000,ok\n5,NaN,\n2,#DIV/0!,\n")
     assert counts == {"new": 3, "corrected": 1}
     assert runs["status"].tolist() == ["ok", "ok", "failed", "ok", "failed", "ok"]
     assert runs.loc[[1, 4], "drop"].tolist() == [0.5, 2]
@@ -130,3 +131,92 @@ def test_a_folder_of_histories_is_told_and_a_drifting_one_fails(study, tell, tmp
     runs = tell(tmp_path / "exports")[1]
     assert runs.loc[1, ["eta", "drop"]].tolist() == pytest.approx([0.8, 3])
     assert "eta is still drifting" in runs.loc[2, "cause"]
+
+
+def test_an_old_sheet_does_not_undo_a_correction_made_in_another(study, tell):
+    turbostudy.ask(study)
+    tell("run,eta,drop\n1,0.9,1\n2,failed,\n3,0.7,3\n")
+    study.with_name("again.csv").write_text("run,eta,drop,status\n1,0.95,,\n2,0.8,2,\n3,,,failed\n")
+    tell(study.with_name("again.csv"))
+    counts, runs = tell("run,eta,drop\n1,0.9,1.5\n2,failed,\n3,0.7,3\n4,0.6,4\n")
+    assert counts == {"new": 1, "corrected": 1, "already known": 2}
+    assert runs.loc[[1, 2, 4], ["eta", "drop"]].to_numpy().tolist() == [[0.95, 1.5], [0.8, 2], [0.6, 4]]
+    assert runs.loc[3, "status"] == "failed"
+
+
+def test_a_small_correction_in_another_unit_is_taken(study, tell):
+    turbostudy.ask(study)
+    tell("run,eta,drop [Pa]\n1,0.9,123456\n")
+    assert tell("run,eta,drop [Pa]\n1,0.9,123654\n")[1].loc[1, "drop"] == pytest.approx(123.654)
+
+
+def test_the_frame_from_ask_is_told_as_it_is(study, tell):
+    sheet = solved(turbostudy.ask(study))
+    sheet.loc[2, ["eta", "drop [kPa]"]] = None
+    receipt = turbostudy.tell(study, sheet)
+    assert receipt.result["eta"].equals(sheet["eta"])
+    assert receipt.notes == ["Still waiting for run 3."]
+
+
+def test_a_unit_of_told_results_cannot_be_edited(study, tell):
+    tell(solved(turbostudy.ask(study)))
+    study.write_text(STUDY.replace("kPa", "bar"))
+    with pytest.raises(InputError, match="the unit of 'drop' was 'kPa' and is now 'bar'"):
+        turbostudy.ask(study)
+
+
+TAGUCHI = """
+[variables]
+a = { low = 20, high = 31 }
+b = { levels = [5, 6, 7] }
+c = { choices = ["cast", "milled", "polished"] }
+[evaluator]
+kind = "manual"
+[design]
+kind = "orthogonal_array"
+replicates = 2
+[sensitivity]
+signal_to_noise = { y = "larger" }
+[surrogate]
+responses = []
+"""
+
+
+def test_a_confirmation_run_is_added_by_hand_and_judged(study):
+    study.write_text(TAGUCHI)
+    sheet = turbostudy.ask(study)
+    sheet["y"] = 100 - (sheet["a"] - 25) ** 2 / 9 + sheet["b"] + (sheet["c"] == "polished") + sheet["run"] % 4 / 10
+    sheet["status"] = ["failed", *[""] * 17]
+    found = turbostudy.tell(study, sheet).result.summary["factorial"]["y"]
+    assert found["signal_to_noise"]["missing"] == 0  # the other replicate stands for the setting
+    assert found["confirmation"][0]["levels"] == {"a": 25.5, "b": 7, "c": "polished"}
+    own = pd.DataFrame({"run": [19, 20], "a": [25.5, 20], "b": 7, "c": "Polished", "y": [108.1, 1]})
+    for counts in ({"new": 2}, {"already known": 2}):
+        receipt = turbostudy.tell(study, own)
+        assert +receipt.counts == counts
+    assert receipt.result.summary["factorial"]["y"]["confirmation"][0]["made"] == {"runs": [19], "observed": 108.1}
+    assert "which confirms the prediction" in receipt.result.report.read_text()
+    for faulty, complaint in (
+        (own.assign(run=[22, 23]), "or 21 to add a run of your own"),
+        (own.assign(run=21), "run 21 has other values above"),
+        (own.assign(run=[21, 22], b=8), "b = 8 is not among"),
+        (own.assign(run=[21, 22]).drop(columns="c"), "add c"),
+    ):
+        with pytest.raises(InputError, match=complaint):
+            turbostudy.tell(study, faulty)
+
+
+def test_ask_makes_the_coarse_runs_and_hands_out_the_fine(study, tell):
+    model = "def coarse(angle, profile):\n    return {'eta': 0.8 - (angle - 27.5) ** 2 / 700}\n"
+    study.with_name("model.py").write_text(model)
+    coarse = "[coarse]\ncost = 0.2\n[coarse.evaluator]\nkind = "
+    study.write_text(f"{STUDY}{coarse}'manual'")
+    with pytest.raises(InputError, match="cannot be made by hand"):
+        turbostudy.ask(study)
+    study.write_text(f"{STUDY}{coarse}'python'\nfunction = 'model.py:coarse'")
+    while len(sheet := turbostudy.ask(study)):
+        runs = tell(solved(sheet))[1]
+    coarse_runs = Journal.read(study.with_name("study_results") / "coarse").having("ok")
+    assert 8 < len(runs) + 0.2 * len(coarse_runs) <= 9
+    assert len(runs) > 6
+    assert runs["eta"].max() > 0.899

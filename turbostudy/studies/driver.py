@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from turbostudy import progress
 from turbostudy.errors import InputError, StudyStopped
+from turbostudy.studies.coarse import FOLDER_NAME as COARSE_FOLDER
 from turbostudy.studies.executors.base import Executor, Order
 from turbostudy.studies.executors.claims import FOLDER_NAME, Claim, abandon
 from turbostudy.studies.executors.inline import InlineExecutor
@@ -45,14 +46,27 @@ def _has_work(planner: Planner) -> bool:
     return len(journal.runs) < planner.budget or planner.adapting or any(pending)
 
 
+def prepare_coarse(planner: Planner) -> None:
+    """Refuse a coarse evaluator that cannot run here now, and not once the first costly runs are paid for."""
+    if (coarse := planner.setup.coarse) is not None and _has_work(planner):
+        with coarse.blame():
+            if coarse.study.evaluator.kind == "manual":
+                raise InputError(
+                    "evaluator: coarse runs are many and made one after another, so they cannot be made by hand; "
+                    "use a command, a function or built-in physics, or remove [coarse]"
+                )
+            coarse.evaluator.prepare(planner.journal.folder.resolve() / COARSE_FOLDER, here=True)
+
+
 def _executor(planner: Planner, workers: int, scheduler: str | None) -> Executor:
     setup, evaluator, folder = planner.setup, planner.setup.evaluator, planner.journal.folder.resolve()
     where, has_work = scheduler or setup.study.cluster, _has_work(planner)
     with setup.blame():
         evaluator.prepare(folder, here=has_work and where is None)
+    prepare_coarse(planner)
     where = where if has_work else None  # a finished study submits no job
     if where is None and workers == 1 and not evaluator.isolated and not any(Claim.all(folder)):
-        return InlineExecutor(evaluator)
+        return InlineExecutor(evaluator, folder)
     (folder / FOLDER_NAME).mkdir(exist_ok=True)
     if where is None:
         from turbostudy.studies.executors.processes import ProcessExecutor

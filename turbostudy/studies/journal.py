@@ -4,7 +4,8 @@ journal   the format's version; always first
 study     the study as it stood from here on, and the identity of its evaluator
 plan      new runs, with the stage that wants them; for a design, also its settings and run order
 begin     runs that a person or a process has taken, which an edit must not withdraw
-outcome   what came of one run at one operating point; see `Outcome` for its statuses
+outcome   what came of one run at one operating point; see `Outcome` for its statuses. If it was
+          told, also the file's name and what that said
 reopen    runs whose failed outcomes (or, with `all`, every outcome) are to be obtained again
 withdraw  runs without a result that an edit has made unwanted; their designs are planned again
 """
@@ -14,7 +15,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,7 +23,7 @@ from typing import Any, Self
 
 from turbostudy.errors import InputError
 from turbostudy.files import make_folder
-from turbostudy.studies.outcome import Outcome, Record, Task
+from turbostudy.studies.outcome import Outcome, Record
 
 FORMAT_VERSION = 1
 FILE_NAME = "journal.jsonl"
@@ -35,13 +36,13 @@ _encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 class Run:
     id: int
     design: dict[str, Any]
-    stage: str  # baseline, design, validation or optimize
+    stage: str  # earlier, baseline, design, validation, optimize or added
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # the results, by operating point
     begun: bool = False  # handed to a solver or a person, or finished, so that an edit must not withdraw it
 
 
 class Journal:
-    """The state that a journal's records add up to. `read` gives a snapshot, and `writing` the one writer."""
+    """The state that a journal's records add up to. `read` gives a snapshot, and `opened` makes it the writer."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -51,6 +52,7 @@ class Journal:
         self.runs: dict[int, Run] = {}
         self.designs: dict[str, Record] = {}  # the latest plan of each designed stage
         self.unfinished: dict[Key, Outcome] = {}  # the last news of points that have no result yet
+        self.told: dict[tuple[int, str, str], Record] = {}  # what each file last said of a run at a point
         self.last_id = 0
         self.size = 0  # bytes of whole records
         self._spent: Counter[Key] = Counter()  # attempts that ended with no result that still stands
@@ -75,24 +77,20 @@ class Journal:
         with _without_collection():
             try:
                 records = json.loads(b"[%b]" % b",".join(lines))  # twice as fast as a line at a time
-            except ValueError:
-                records = None
+            except (ValueError, RecursionError):
+                records = []
             for number, line in enumerate(lines, 1):
                 try:
-                    journal._apply(json.loads(line) if records is None else records[number - 1])
+                    if line.strip():
+                        journal._apply(records[number - 1] if len(records) == len(lines) else json.loads(line))
                 except InputError:
                     raise
-                except (ValueError, KeyError, TypeError):
+                except (ValueError, KeyError, TypeError, RecursionError):
                     raise InputError(
-                        f"{journal.path}, line {number}: is damaged; restore the file from a backup, or mend that line"
+                        f"{journal.path}, line {number}: is damaged; restore the file from a backup, or mend that "
+                        "line. If it is a run's outcome, deleting it costs only that run"
                     ) from None
         return journal
-
-    @classmethod
-    @contextmanager
-    def writing(cls, folder: Path) -> Iterator[Self]:
-        with locked(folder), (journal := cls.read(folder)).opened():
-            yield journal
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -134,9 +132,6 @@ class Journal:
         for record in records:
             self._apply(record)
 
-    def record(self, finished: Iterable[tuple[Task, Outcome]]) -> None:
-        self.append(*(outcome.record(task) for task, outcome in finished))
-
     def _apply(self, record: Record) -> None:
         match record["type"]:
             case "outcome":
@@ -159,6 +154,7 @@ class Journal:
                         if record["all"] or outcome.status != "ok":
                             del each.outcomes[point]
                             self._spent[each.id, point] += 1
+                    each.begun = bool(each.outcomes) or each.stage == "added"
             case "withdraw":
                 for run in record["runs"]:
                     del self.runs[run]
@@ -175,6 +171,8 @@ class Journal:
     def _apply_outcome(self, record: Record) -> None:
         run, point, status = self.runs[record["run"]], record["point"], record["status"]
         outcome = Outcome(status, record["values"], record["cause"], record["seconds"], record.get("details"))
+        if "told" in record:
+            self.told[run.id, point, record["told"]["file"]] = record["told"]
         if status in ("ok", "failed"):
             run.outcomes[point] = outcome
             if self.unfinished:

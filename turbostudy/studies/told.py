@@ -6,21 +6,24 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from turbostudy.errors import InputError, RunFailed, hint, listing, located
+import pandas as pd
+
+from turbostudy.errors import InputError, RunFailed, hint, listing
 from turbostudy.physics.cfd.cases import Dataset, case_number, case_paths, read_dataset
 from turbostudy.physics.cfd.gathering import without_unit
 from turbostudy.studies.evaluators.readings import ReadingEvaluator
 from turbostudy.studies.journal import Journal, Key
-from turbostudy.studies.matching import ID_HEADERS, match_runs, shown_digits
+from turbostudy.studies.matching import ID_HEADERS, match_runs, roundings
 from turbostudy.studies.outcome import RESERVED, Outcome, Record, Task
 from turbostudy.studies.run_table import returned_names
 from turbostudy.studies.setup import Setup
 from turbostudy.units import convert
 
-_FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|[-+]?(nan|inf(inity)?)|#(DIV/0|NUM|VALUE)!", re.IGNORECASE)
-_EMPTY = ("", "NA", "#N/A", "-")
+_FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|[-+]?(nan|inf(inity)?)", re.IGNORECASE)
+# A formula that is filled down gives an error in the rows yet to be run, so an error is not a failure.
+_EMPTY = re.compile(r"|[-–—]+|n/?a|tbd|pending|#[A-Z/0]+[!?]?", re.IGNORECASE)
 _NO_FAILURE = ("", "ok", "pending", "done", "running", "queued", "success", "completed", "finished", "converged")
-_SAME_DIGITS = 6  # with so many, a value that rounds from the known one is that one again
+_SAME_SHARE = 5.1e-6  # a value of six digits or more that rounds from the known one is that one again
 
 
 def headed(name: str, unit: str) -> str:
@@ -38,29 +41,42 @@ def expected_responses(setup: Setup, journal: Journal) -> list[str]:
 class Told:
     """Reading changes nothing: `records` are what the journal lacks."""
 
-    def __init__(self, setup: Setup, journal: Journal, path: Path) -> None:
-        self._setup, self._journal, self._path = setup, journal, path
+    def __init__(self, setup: Setup, journal: Journal, results: Path | pd.DataFrame) -> None:
+        self._setup, self._journal = setup, journal
+        self.path = path = results if isinstance(results, Path) else Path("the DataFrame")
+        self._file = path.name if isinstance(results, Path) and path.is_file() else ""
         self._expected = expected_responses(setup, journal)
         self.records: list[Record] = []
         self.counts = Counter(dict.fromkeys(("new", "corrected", "incomplete", "already known"), 0))
         self.notes: list[str] = []
+        self._outdated: list[int] = []
         self.unread: list[str] = []  # filled columns that are no response
         self._rounded: dict[tuple[Key, str], float] = {}
         reader = setup.evaluator
-        by_reader = path.is_dir() and isinstance(reader, ReadingEvaluator) and reader.reads_files
+        if not isinstance(results, Path):
+            told = self._rows(_as_table(results, path))
+        elif path.is_dir() and isinstance(reader, ReadingEvaluator) and reader.reads_files:
+            told = self._folders(reader)
+        else:
+            told = self._rows(read_dataset(path))
         found: dict[Key, Outcome] = {}
-        for key, outcome in self._folders(reader) if by_reader else self._rows(read_dataset(path)):  # type: ignore[arg-type]
+        for key, outcome in told:
             first = found.setdefault(key, outcome)
             if first.status != outcome.status or any(first.values.get(n, v) != v for n, v in outcome.values.items()):
                 raise InputError(f"{path}: gives run {key[0]} twice, with different results; keep one")
             first.values |= outcome.values
         for key, outcome in found.items():
             self._compare(key, outcome)
+        if self._outdated:
+            self.notes.append(
+                f"Run {listing(self._outdated)} was corrected after {self._file} was last told, and keeps that "
+                "correction; to undo it, tell the old result in another file."
+            )
 
     def _folders(self, reader: ReadingEvaluator) -> Iterator[tuple[Key, Outcome]]:
         """A subfolder for each run, read as the evaluator would. One that lacks its files yet is left pending."""
         waiting = []
-        for case in filter(Path.is_dir, case_paths(self._path)):
+        for case in filter(Path.is_dir, case_paths(self.path)):
             if (run := self._journal.runs.get(case_number(case) or 0)) is None:
                 raise InputError(f"{case}: its name gives no run of this study; name it by its run, as in run_7")
             for point in self._journal.points:
@@ -77,7 +93,12 @@ class Told:
     def _rows(self, table: Dataset) -> Iterator[tuple[Key, Outcome]]:
         """A row a run and operating point, or a row a run with columns POINT.RESPONSE."""
         setup, points = self._setup, self._journal.points
-        runs, used = match_runs(table, setup, self._journal)
+        runs, used, added = match_runs(table, setup, self._journal)
+        if added:
+            designs = [list(design.values()) for design in added.values()]
+            plan = {"type": "plan", "stage": "added", "names": setup.space.names, "new": list(added), "values": designs}
+            self.records += [plan, {"type": "begin", "runs": list(added)}]
+            self.notes.append(f"Added as your own: run {listing(added)}.")
         columns = self._response_columns(table, used)
         if not columns and "status" not in table and self._expected:
             raise InputError(
@@ -87,6 +108,7 @@ class Told:
             table.texts(name) if name in table else [""] * len(table) for name in ("status", "cause", "point")
         )
         cells = {header: table.texts(header) for header in columns.values()}
+        slack = {header: roundings(table, header, setup.unit_of(name)) for (_, name), header in columns.items()}
         numbers = {header: self._numbers(table, header, name) for (_, name), header in columns.items()}
         for row, (run, line) in enumerate(zip(runs, table.lines, strict=True)):
             place = f"{table.path}, row {line}"
@@ -99,10 +121,11 @@ class Told:
                 own = {name: header for (at, name), header in columns.items() if at in ("", point)}
                 values = {name: numbers[header][row] for name, header in own.items()}
                 values = {name: value for name, value in values.items() if math.isfinite(value)}
-                for name in values:
-                    digits, step = shown_digits(cells[own[name]][row])
-                    self._rounded[(run, point), name] = 0.5 * step if digits >= _SAME_DIGITS else 0.0
-                faults = [f"{name} is {cells[h][row]}" for name, h in own.items() if _FAILURE.fullmatch(cells[h][row])]
+                for name, value in values.items():
+                    if (rounding := slack[own[name]][row]) <= _SAME_SHARE * abs(value):
+                        self._rounded[(run, point), name] = rounding
+                said = {name: cells[header][row] for name, header in own.items()}
+                faults = [f"{name} was told as '{cell}'" for name, cell in said.items() if _FAILURE.fullmatch(cell)]
                 faults += [table.fault(line, own.get(name, name)) for name in self._expected if name not in values]
                 if _FAILURE.fullmatch(status[row]) or any(faults):
                     reason = cause[row] or next(filter(None, faults), "it was told as failed")
@@ -122,7 +145,7 @@ class Told:
                     columns[point, name] = table.header[table.index(header)]
         others = {*RESERVED, *ID_HEADERS, "point", *study.evaluator.constants, *next(iter(study.points.values()), ())}
         others |= {*setup.responses.derived, *setup.responses.statistics, *setup.evaluator.overall}
-        open_ended = not setup.responses.measured and setup.evaluator.responses is None and not self._path.is_dir()
+        open_ended = not setup.responses.measured and setup.evaluator.responses is None and not self.path.is_dir()
         for header in table.header:
             name = without_unit(header)
             if header and header not in (*used, *columns.values()) and not {name, name.lower()} & others:
@@ -137,28 +160,39 @@ class Told:
 
     def _numbers(self, table: Dataset, header: str, name: str) -> list[float]:
         """In the response's own unit; NaN for a cell that is empty or says that the run failed."""
-        filled = [cell not in _EMPTY and not _FAILURE.fullmatch(cell) for cell in table.texts(header)]
+        filled = [not (_EMPTY.fullmatch(cell) or _FAILURE.fullmatch(cell)) for cell in table.texts(header)]
         numbers = table.subset(filled).numbers(header)
         if table.unit(header) and self._setup.unit_of(name):
-            with located(f"{table.path}, column '{header}'"):
-                numbers = convert(numbers, table.unit(header), self._setup.unit_of(name))
+            numbers = convert(numbers, table.unit(header), self._setup.unit_of(name))
         given = iter(numbers.tolist())
         return [next(given) if each else math.nan for each in filled]
 
     def _compare(self, key: Key, told: Outcome) -> None:
-        """An empty cell leaves what is known alone; a filled one replaces it."""
-        result = self._journal.runs[key[0]].outcomes.get(key[1])
+        """An empty cell leaves what is known alone, and so does one that this file has told before.
+
+        Any other replaces it. So a sheet that is still being filled in does not undo a correction made elsewhere.
+        """
+        run = self._journal.runs.get(key[0])
+        result = run.outcomes.get(key[1]) if run else None
         known = result or self._journal.unfinished.get(key)
         before = known.values if known else {}
-        changed = {
+        differing = {
             name: value
             for name, value in told.values.items()
             if not math.isclose(
                 value, before.get(name, math.nan), rel_tol=1e-14, abs_tol=self._rounded.get((key, name), 0)
             )
         }
+        said: Record = {"file": self._file, "status": told.status, "values": told.values}
+        last = self._journal.told.get((*key, self._file), {}) if known else {}
+        changed = {name: value for name, value in differing.items() if last.get("values", {}).get(name) != value}
         new = Outcome(told.status, before | changed, told.cause, known.seconds if known else 0.0, told.details)
-        if told.status != "failed" and told.details is None and (lacking := set(self._expected) - new.values.keys()):
+        if result and not changed and last.get("status") == told.status != result.status:
+            self._outdated.append(key[0])
+            new.status = result.status
+        elif changed != differing:
+            self._outdated.append(key[0])
+        if new.status != "failed" and told.details is None and (lacking := set(self._expected) - new.values.keys()):
             new.status = "ok" if result and result.status == "ok" else "partial"
             self.notes += [f"Run {key[0]} still lacks {listing(sorted(lacking))}."] if len(self.notes) < 5 else []
         if known and known.status == new.status and not changed:
@@ -166,4 +200,11 @@ class Told:
             return
         self.counts["incomplete" if new.status == "partial" else "corrected" if result else "new"] += 1
         new.details = new.details or (known.details if result and known else None)
-        self.records.append(new.record(Task(*key, {})))
+        self.records.append(new.record(Task(*key, {})) | ({"told": said} if self._file else {}))
+
+
+def _as_table(frame: pd.DataFrame, name: Path) -> Dataset:
+    """NaN is an empty cell here, as in the frame that `ask` returns."""
+    frame = frame.reset_index() if frame.index.name == "run" else frame
+    rows = frame.astype(object).where(frame.notna(), "").map(str).to_numpy().tolist()
+    return Dataset(name, list(map(str, frame.columns)), [""] * frame.shape[1], rows, list(range(1, len(rows) + 1)))

@@ -36,6 +36,7 @@ def ask(
         raise InputError(f"{path}: must end in {' or '.join(_SUFFIXES)}")
 
     from turbostudy.files import make_folder
+    from turbostudy.studies.driver import prepare_coarse
     from turbostudy.studies.results import protect
     from turbostudy.studies.session import running
     from turbostudy.tables import write_table
@@ -44,6 +45,7 @@ def ask(
         journal = planner.journal
         protect(folder, [path])
         _spare_untold(path, setup, journal)
+        prepare_coarse(planner)
         runs = _next_runs(planner, count)
         if fresh := [run.id for run in runs if not run.begun]:
             journal.append({"type": "begin", "runs": fresh})
@@ -92,7 +94,7 @@ def _spare_untold(path: Path, setup: Setup, journal: Journal) -> None:
         return
     try:
         told = Told(setup, journal, path)
-        untold = told.counts["new"] + told.counts["incomplete"] + told.counts["corrected"] > 0
+        untold = bool(told.records)
     except InputError as error:
         if "no values below" in str(error) or "needs a header row" in str(error):
             return

@@ -11,6 +11,7 @@ def check(study: Path, out: Path | None = None, scheduler: str | None = None) ->
     """Raises InputError as `run` would; otherwise says what `run` would do."""
     setup, folder = open_study(study, out)
 
+    from turbostudy.studies.driver import prepare_coarse
     from turbostudy.studies.planner import Planner
     from turbostudy.studies.session import rehearse
 
@@ -18,8 +19,9 @@ def check(study: Path, out: Path | None = None, scheduler: str | None = None) ->
     if setup.study.evaluator.kind != "manual":
         with setup.blame():
             setup.evaluator.prepare(folder.resolve(), here=setup.study.cluster is None and scheduler is None)
+    prepare_coarse(planner := Planner(setup, journal, journal.rehearse))
     counts = Counter(run.stage for run in journal.runs.values())
-    counts["optimize"] += max(Planner(setup, journal, journal.rehearse).budget - len(journal.runs), 0)
+    counts["optimize"] += max(planner.budget - len(journal.runs), 0)
     returned = setup.evaluator.responses
     done = len(journal.runs) - len(journal.having("pending"))
     return [

@@ -19,10 +19,8 @@ def status(target: Path, out: Path | None = None) -> list[str]:
     ok, failed, pending = (len(journal.having(status)) for status in ("ok", "failed", "pending"))
     budget = f", of a budget of {journal.study['budget']}" if journal.study["budget"] else ""
     seconds = sum(outcome.seconds for run in journal.runs.values() for outcome in run.outcomes.values())
-    lines = [
-        f"{ok} ok, {failed} failed, {pending} pending{budget}.",
-        f"Time in the evaluator: {seconds:,.1f} s.",
-    ]
+    lines = [f"{ok} ok, {failed} failed, {pending} pending{budget}."]
+    lines += [f"Time in the evaluator: {seconds:,.1f} s."] if seconds else []
     lines += [f"  {count} failed: {cause}" for cause, count in journal.causes().most_common(5)]
     live = (claim.run for claim in Claim.all(journal.folder) if claim.stored() is None and claim.is_live())
     news = journal.unfinished.items()

@@ -14,6 +14,8 @@ from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from turbostudy.studies.results import Result
 
 
@@ -31,8 +33,8 @@ class Receipt:
         return [f"Results told: {told}.", *self.notes]
 
 
-def tell(study: str | Path | Study, results: str | Path, out: str | Path | None = None) -> Receipt:
-    """Record a table of results, or a folder of exports, and bring the report up to date.
+def tell(study: str | Path | Study, results: str | Path | pd.DataFrame, out: str | Path | None = None) -> Receipt:
+    """Record a table of results, a DataFrame or a folder of exports, and bring the report up to date.
 
     A file with any fault is refused whole, and telling one again changes nothing.
     """
@@ -45,11 +47,15 @@ def tell(study: str | Path | Study, results: str | Path, out: str | Path | None 
     from turbostudy.studies.told import Told
     from turbostudy.workflows.report import conclude_study
 
-    protect(folder, [Path(results)])
+    given = Path(results) if isinstance(results, str | Path) else results
+    protect(folder, [given] if isinstance(given, Path) else [])
     with progress.shown(), running(setup, folder) as planner:
-        told = Told(setup, planner.journal, Path(results))
+        journal = planner.journal
+        told = Told(setup, journal, given)
         if not told.counts.total():
-            raise InputError(f"{results}: holds no results; fill in a column for each response, and save it")
-        planner.journal.append(*told.records)
+            raise InputError(f"{told.path}: holds no results; fill in a column for each response, and save it")
+        journal.append(*told.records)
         notes = [f"Columns not used: {listing(told.unread)}."] if told.unread else []
-        return Receipt(told.counts, [*told.notes, *notes], conclude_study(setup, planner.journal))
+        if waiting := [run.id for run in journal.having("pending") if run.begun]:
+            notes.append(f"Still waiting for run {listing(waiting)}.")
+        return Receipt(told.counts, [*told.notes, *notes], conclude_study(setup, journal))

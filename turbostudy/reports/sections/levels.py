@@ -25,16 +25,30 @@ def build(result: Result) -> Section:
 
 
 def confirmation_sentences(result: Result, name: str) -> list[str]:
-    """The confirmation runs of a response that are still to be made; that of its ratio, if it has one."""
+    """A response's best levels, and how they fared or that they are still to be run; by its ratio, if it has one."""
     found = result.summary.get("factorial", {}).get(name, {})
     if "confirmation" in found.get("signal_to_noise", {}):
         found, name = found["signal_to_noise"], f"signal-to-noise ratio of {name}"
-    return [
-        f"To confirm the {each['seeks']} {name}, run {listing(_settings(each), most=12)}: "
-        f"the level means predict {_prediction(each)}."
-        for each in found.get("confirmation", ())
-        if "run" not in each
-    ]
+    sentences = []
+    for each in found.get("confirmation", ()):
+        aim, settings = f"the {each['seeks']} {name}", listing(_settings(each), most=12)
+        if "made" in each:
+            sentences.append(f"The levels for {aim} are {settings}. {_outcome(each)}")
+        elif "run" in each:
+            sentences.append(f"The levels for {aim} are those of run {each['run']}: {settings}.")
+        else:
+            sentences.append(f"To confirm {aim}, run {settings}: the level means predict {_prediction(each)}.")
+    return sentences
+
+
+def _outcome(confirmation: dict[str, Any]) -> str:
+    runs, observed = confirmation["made"]["runs"], confirmation["made"]["observed"]
+    text = f"Run{'s' * (len(runs) > 1)} {listing(runs)} gave {number(observed)} there"
+    if confirmation["low"] is None:
+        return f"{text}, against a prediction of {_prediction(confirmation)}."
+    if confirmation["low"] <= observed <= confirmation["high"]:
+        return f"{text}, which confirms the prediction of {_prediction(confirmation)}."
+    return f"{text}, outside the prediction of {_prediction(confirmation)}: the design misses some interaction."
 
 
 def _settings(confirmation: dict[str, Any]) -> list[str]:
@@ -103,7 +117,9 @@ def _anova(found: dict[str, Any]) -> Table:
 
 def _confirmation(confirmation: dict[str, Any]) -> Text:
     text = f"{joined(_settings(confirmation))}. The ANOVA's clear terms predict {_prediction(confirmation)} (95 %)"
-    if "run" in confirmation:
+    if "made" in confirmation:
+        text = f"{joined(_settings(confirmation))}. {_outcome(confirmation)}"
+    elif "run" in confirmation:
         text += f"; this setting has been run (run {confirmation['run']}), and gave {number(confirmation['observed'])}."
     else:
         text += "; a result outside that points to interactions that the design misses."

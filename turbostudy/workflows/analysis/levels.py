@@ -1,18 +1,23 @@
 """Level means, signal-to-noise ratios and ANOVA, wherever the runs form a balanced design."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from turbostudy import doe
+from turbostudy.arrays import Floats, Mask
 from turbostudy.doe.taguchi import Aim
 from turbostudy.errors import InputError
 from turbostudy.workflows.analysis.case import Case, Findings
 from turbostudy.workflows.analysis.quality import design_of
 
 _MOST_RUNS = 50_000
+_SAME_LEVEL = 0.02  # of a factor's range, which allows for a level that was typed in rounded
 
 
 def compare_levels(case: Case, findings: Findings) -> None:
@@ -22,10 +27,8 @@ def compare_levels(case: Case, findings: Findings) -> None:
     noise = list(design.settings.get("noise", ()))
     factors = design.points.drop(columns=noise)
     if doe.is_balanced(factors):
-        results = case.runs.set_index("run").loc[factors.index]
         findings.summary["factorial"] = {
-            name: _response(factors, results[name], _aim(case, name), name in case.sensitivity.signal_to_noise, noise)
-            for name in case.modelled or case.responses
+            name: _response(case, factors, name, bool(noise)) for name in case.modelled or case.responses
         }
     elif case.sensitivity.signal_to_noise:
         findings.summary["notes"].append(
@@ -38,33 +41,57 @@ def _aim(case: Case, name: str) -> Aim | None:
     return case.sensitivity.signal_to_noise.get(name, sought)
 
 
-def _response(factors: pd.DataFrame, y: pd.Series, aim: Aim | None, asked: bool, noise: list[str]) -> dict[str, Any]:
-    """A *cell* is the runs at one setting of the factors: its replicates, or its pass through the outer array.
+def _response(case: Case, factors: pd.DataFrame, name: str, outer: bool) -> dict[str, Any]:
+    """A *cell* is the runs at one setting of the factors: its replicates, or its pass through the `outer` array.
 
-    Replicates measure error, so ANOVA takes them one by one. Noise is set on purpose, so it takes their mean.
+    Replicates measure error, so ANOVA takes them one by one. Noise is set on purpose, so it takes their mean,
+    and a cell that lacks part of the outer array has no value.
     """
-    cells = [each for _, each in y.groupby([column for _, column in factors.items()], observed=True, sort=False)]
-    settings = factors.loc[[each.index[0] for each in cells]]
-    senses = [True, False] if aim is None else {"larger": [True], "smaller": [False], "nominal": []}[aim]
-    means = pd.Series([each.mean(skipna=False) for each in cells], index=settings.index)
-    found = _analysis(settings, means, senses) if noise else _analysis(factors, y, senses)
-    repeated = all(len(each) > 1 for each in cells) and any(each.nunique() > 1 for each in cells)
-    if asked or repeated:
-        aim = aim or "nominal"
+    runs, aim = case.runs.set_index("run"), _aim(case, name)
+    y, later = runs.loc[factors.index, name], runs.drop(index=factors.index).dropna(subset=[name])
+    codes = y.groupby([column for _, column in factors.items()], observed=True, sort=False).ngroup().to_numpy()
+    cells = np.split(y.to_numpy()[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+    settings, size = factors.iloc[np.unique(codes, return_index=True)[1]], min(map(len, cells))
+
+    def analysis(statistic: Callable[[Floats], float], fewest: int, senses: list[bool], by_cell: bool) -> Any:
+        def of(cell: Floats) -> float:
+            known = cell[np.isfinite(cell)]
+            return statistic(known) if len(known) >= (size if outer else fewest) else np.nan
+
         try:
-            ratios = [doe.signal_to_noise(each, aim) if each.notna().all() else np.nan for each in cells]
-            found["signal_to_noise"] = _analysis(settings, pd.Series(ratios, index=settings.index), [True])
+            rows, values = (settings, pd.Series(map(of, cells), index=settings.index)) if by_cell else (factors, y)
+            found = _analysis(rows, values, senses)
         except InputError as reason:
-            found["signal_to_noise"] = {"withheld": str(reason)}
-        found["signal_to_noise"]["aim"] = aim
+            return {"withheld": str(reason)}
+        for each in found["confirmation"]:
+            made = later.loc[_at(later, each["levels"], factors), name]
+            with suppress(InputError):  # they may have no ratio
+                if np.isfinite(value := of(made.to_numpy())):
+                    each["made"] = {"runs": made.index.tolist(), "observed": value}
+        return found
+
+    senses = [True, False] if aim is None else {"larger": [True], "smaller": [False], "nominal": []}[aim]
+    found = analysis(np.mean, 1, senses, by_cell=outer)
+    if name in case.sensitivity.signal_to_noise or (size > 1 and (y.groupby(codes).nunique() > 1).any()):
+        ratio = partial(doe.signal_to_noise, aim=aim or "nominal")
+        found["signal_to_noise"] = analysis(ratio, 1 if aim in ("larger", "smaller") else min(size, 2), [True], True)
+        found["signal_to_noise"]["aim"] = aim or "nominal"
     return found
 
 
+def _at(runs: pd.DataFrame, levels: dict[str, Any], factors: pd.DataFrame) -> Mask:
+    """Which runs are at these levels."""
+    same = np.ones(len(runs), dtype=bool)
+    for name, level in levels.items():
+        if factors[name].dtype.kind not in "if":
+            same &= (runs[name] == level).to_numpy()
+        else:
+            same &= np.abs(runs[name].to_numpy() - level) <= _SAME_LEVEL * np.ptp(factors[name].to_numpy())
+    return same
+
+
 def _analysis(factors: pd.DataFrame, y: pd.Series, senses: list[bool]) -> dict[str, Any]:
-    try:
-        fit, means = doe.anova(factors, y), doe.level_means(factors, y)
-    except InputError as reason:
-        return {"withheld": str(reason)}
+    fit, means = doe.anova(factors, y), doe.level_means(factors, y)
     ranges = means.ranges
     confirmations = []
     for maximize in senses:
