@@ -216,3 +216,43 @@ def test_a_converter_is_run_a_speed_ratio_at_a_time_with_its_blades_in_the_folde
     assert "touch each other" in runs.loc[9, "cause"]
     names = ["stall_torque_ratio", "peak_efficiency", "stall_k_factor", "sr7.past_coupling", "sr9.past_coupling"]
     assert runs.loc[1.2, names].tolist() == pytest.approx([2, 0.8, 200, 0, 1], abs=1e-4)
+
+
+def test_mending_how_a_response_is_read_runs_no_solver_again(bench):
+    study = bench.solver(
+        "echo y is {{x}} and z is 2{{x}} > out.txt; [ {{x}} != 3 ] || echo > out.txt", levels=(1, 2, 3)
+    )
+    assert (bench.run()["status"] == "failed").all()
+    bench.write("study.toml", study.read_text().replace("y = (", "y is ("))
+    assert bench.run()["y"].dropna().tolist() == [1, 2]
+    assert bench.lines() == list("123")
+    second = (
+        study.read_text() + "\nz = { file = 'out.txt', pattern = 'z is (\\S+)', unit = 'm' }\n[responses]\nz.unit = 'm'"
+    )
+    bench.write("study.toml", second.replace("z is", "z as"))
+    with pytest.raises(InputError, match=r"fails on run 1 \(out.txt: nothing matches"):
+        bench.run()
+    bench.write("study.toml", second)
+    assert bench.run()["z"].dropna().tolist() == [21, 22]
+    bench.write("study.toml", second.replace("z.unit = 'm'", "z.unit = 'cm'"))
+    assert bench.run()["z"].dropna().tolist() == [2100, 2200]
+    assert bench.lines() == list("123")
+
+
+def test_a_trial_with_a_wrong_pattern_is_paid_for_once(bench, command):
+    study = bench.solver("echo y is {{x}} > out.txt")
+    for pattern, answer in (("y = (", 1), ("y as (", 1), ("y is (", 0)):
+        bench.solver("echo y is {{x}} > out.txt")
+        bench.write("study.toml", study.read_text().replace("y = (", pattern))
+        assert command("check", study, "--trial")[0] == answer
+    assert bench.lines() == ["1"]
+
+
+def test_a_script_that_cannot_start_is_refused_with_the_reason(bench):
+    bench.solver(ANSWER)
+    (script := bench.folder / "case/solve.sh").chmod(0o644)
+    with pytest.raises(InputError, match="is not executable"):
+        bench.run()
+    bench.write("case/solve.sh", script.read_text().replace("\n", "\r\n"))
+    with pytest.raises(InputError, match="Windows line endings"):
+        bench.run()

@@ -1,14 +1,18 @@
 """Carrying a journal over to a study that may have been edited since it last ran."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from turbostudy.errors import InputError
-from turbostudy.studies.journal import Journal, Record
+from turbostudy.studies.journal import Journal, Run
+from turbostudy.studies.outcome import Record
 from turbostudy.studies.setup import Setup
 
 
 def study_record(setup: Setup) -> Record:
     study = setup.study
+    units = {name: section.unit for name, section in setup.responses.measured.items() if section.unit}
     return {
         "type": "study",
         "text": study.text,
@@ -19,6 +23,7 @@ def study_record(setup: Setup) -> Record:
         "kind": study.evaluator.kind,
         "constants": study.evaluator.constants,
         "evaluator": dict(setup.evaluator.identity),
+        "response_units": units if setup.evaluator.converts else {},
     }
 
 
@@ -35,23 +40,48 @@ def carry_over(
         # There is no result to contradict, and an edit is likely the cure. Runs under way are kept if they can be.
         under_way = any(run.begun and journal.status(run)[0] == "pending" for run in journal.runs.values())
         changed = _changed_meaning(old, new) or (old["evaluator"] != new["evaluator"] and not same_evaluator)
-        if changed or (old != new and not under_way):
+        if changed or (old != {key: new.get(key) for key in old} and not under_way):
             return [{"type": "withdraw", "runs": list(journal.runs), "keep_ids": under_way}, new]
     else:
-        advice = f"so the {len(started)} runs in {journal.folder} would mean something else. Undo the edit"
+        advice = f"so the runs in {journal.folder} would mean something else. Undo the edit"
         if reason := _changed_meaning(old, new):
             raise InputError(f"{reason}, {advice}, or start afresh with another --out")
         try:
-            again = [] if same_evaluator else setup.evaluator.reconcile(old["evaluator"], started)
+            records += [] if same_evaluator else _reconcile(setup, journal, old, new, started)
         except InputError as change:
             raise InputError(
                 f"evaluator: {change}, {advice}, start afresh with another --out or, if results are not "
-                "affected, pass --same-evaluator"
+                "affected, pass --same-evaluator to `turbostudy run`"
             ) from None
-        records += [{"type": "reopen", "runs": again, "all": True}] if again else []
     if retry_failed and (failed := journal.having("failed")):
+        # After the new outcomes, this reopens only what is still failed.
         records.append({"type": "reopen", "runs": [run.id for run in failed], "all": False})
     return records
+
+
+def _reconcile(setup: Setup, journal: Journal, old: Record, new: Record, runs: list[Run]) -> list[Record]:
+    """What an edit to the evaluator asks of finished runs. Raises InputError if it cannot be carried over."""
+    before, now = old.get("response_units", {}), new["response_units"]
+    converted = [name for name in now if before.get(name, now[name]) != now[name]]
+    if (converted or old["evaluator"] != new["evaluator"]) and setup.evaluator.solves_as(old["evaluator"]):
+        return list(_read_again(setup, journal, runs))
+    for name in converted:
+        raise InputError(f"the unit of '{name}' was '{before[name]}' and is now '{now[name]}'")
+    again = setup.evaluator.reconcile(old["evaluator"], runs)
+    return [{"type": "reopen", "runs": again, "all": True}] if again else []
+
+
+def _read_again(setup: Setup, journal: Journal, runs: list[Run]) -> Iterator[Record]:
+    """New outcomes from the files that the runs left. No result is given up for a failure to read."""
+    if told := next(iter(journal.told), None):
+        raise InputError(f"responses are read in another way, and run {told[0]} was told by hand")
+    for run in runs:
+        for point, before in run.outcomes.items() if run.stage != "earlier" else ():
+            task, succeeded = setup.task(run.id, point, run.design), before.status == "ok"
+            if now := setup.evaluator.read_again(journal.folder, task, succeeded=succeeded):
+                if succeeded and now.status != "ok":
+                    raise InputError(f"responses are read in another way, which fails on run {run.id} ({now.cause})")
+                yield replace(now, seconds=before.seconds, log="").record(task)
 
 
 def _changed_meaning(old: Record, new: Record) -> str | None:

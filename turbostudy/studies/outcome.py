@@ -20,7 +20,8 @@ PASSING = re.compile(
     rf"|(?:unable to|failed to|cannot|could not) (?:\w+ ?){{1,2}} (?:[\w-]+ ){{0,3}}{_LICENCE}"
     rf"|(?<!no ){_LICENCE} (?:[\w-]+ ){{0,3}}(?:unavailable|not available|denied|failed|failure|error|down|timed out)"
     r"|licensed number of users already reached|node[_ ]fail|\blost (?:a |the )?node|node (?:was )?lost"
-    r"|lost communication with|preempt(?:ed|ion)|stale file handle|no space left on device|disk quota exceeded",
+    r"|lost communication with|preempt(?:ed|ion)|stale file handle|no space left on device|disk quota exceeded"
+    r"|unable to contact slurm controller|MaxSubmitJob",
     re.IGNORECASE,
 )
 

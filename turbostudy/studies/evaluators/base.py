@@ -50,6 +50,7 @@ class Evaluator:
     pool: pd.DataFrame | None = None  # the only designs that it can evaluate, if so
     files: Sequence[Path] = ()  # that it reads, and results must not overwrite
     identity: Mapping[str, Any] = {}  # what old runs depend on, by a phrase for it
+    converts = False  # whether results are converted to the units in [responses]
     overall: Mapping[str, str] = {}  # responses of a whole design that `combine` gives, name to unit
 
     isolated = False  # whether even a single worker should be a process of its own
@@ -97,6 +98,14 @@ class Evaluator:
             if identity.get(phrase) != self.identity.get(phrase):
                 raise InputError(f"{phrase} has changed")
         return []
+
+    def solves_as(self, identity: Mapping[str, Any]) -> bool:
+        """Whether runs with that identity differ at most in how they were read, so that `read_again` can mend them."""
+        return False
+
+    def read_again(self, folder: Path, task: Task, *, succeeded: bool) -> Outcome | None:
+        """What a finished run's files in the results `folder` give now; None if it left none that are whole."""
+        return None
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         """Drawings of these designs, by their names in the report. Never a paid run."""

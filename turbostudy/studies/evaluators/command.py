@@ -22,11 +22,12 @@ from turbostudy.studies.evaluators.base import Context, Evaluator, SolverSection
 from turbostudy.studies.evaluators.command_line import SHELLS, CommandLine
 from turbostudy.studies.evaluators.geometry import Geometry, GeometrySection
 from turbostudy.studies.evaluators.queue import Queue, QueueSection
-from turbostudy.studies.evaluators.readings import ReadingEvaluator, ReadingKeys
+from turbostudy.studies.evaluators.readings import ReadingEvaluator, ReadingKeys, without_reading
 from turbostudy.studies.evaluators.run_files import LOG_NAME, Pattern, RunFile
 from turbostudy.studies.evaluators.template import Template, digest, names_in_environment
 from turbostudy.studies.outcome import PASSING, Outcome, Point, Record, Task
 
+_UNREAD = ".turbostudy-unread"  # in the folder of a run whose commands ended well, but whose results were not read
 _LOG_LINES = 20
 _FULL_BYTES = 100_000
 _LOGS = ("*.log", "log.*", "*.err", "slurm-*.out", "*.[oe][0-9]*")
@@ -102,7 +103,7 @@ class CommandEvaluator(ReadingEvaluator):
         solving = [*self._commands, *(self._queue.solving if self._queue else ())]
         self.identity = {**self.identity, "the command": [each.words for each in solving]}
         self.identity |= {f"the file {name}": value for name, value in files.items()}
-        self.description = f"Results come from the command `{' '.join(solving[-1].words)[:200]}`."
+        self.description = f"Results come from the command `{solving[-1].text[:200]}`."
         used = {name for each in self._all for name in (*each.names, *names_in_environment(" ".join(each.words)))}
         used |= self._template.names if self._template else set()
         used |= {name for path in scripts.values() for name in names_in_environment(path.read_text("latin-1"))}
@@ -129,27 +130,59 @@ class CommandEvaluator(ReadingEvaluator):
                 if not (index and "/" in command.words[0]):  # an earlier command may build it
                     command.check_program()
 
-    def run_folder(self, task: Task) -> Path:
-        return self._folder / "runs" / f"{task.run:04d}" / task.point
+    def run_folder(self, task: Task, results: Path | None = None) -> Path:
+        return (results or self._folder) / "runs" / f"{task.run:04d}" / task.point
 
     def evaluate(self, task: Task) -> Outcome:
         start, folder = time.time(), self.run_folder(task)
         values: dict[str, Any] = {"python": sys.executable, "study": str(self._study), "folder": str(folder)}
         values = values | {"run": task.run, "point": task.point} | dict(task.inputs)
         try:
-            if task.job is None:
+            if task.job is not None:
+                outcome = self._after_job(task, task.job, values)
+            elif (unread := self._unread(folder, task)) and unread["identity"] != self.identity:
+                start -= unread["seconds"]  # only the way of reading was mended, so the solver need not run again
+                outcome = self._read_solved(task, start)
+            else:
                 self._lay_out(task, folder, values)
                 self._run(self._commands, folder, values)
-            if self._queue is None:
-                outcome = self.read(folder, task.inputs)
-            else:
-                outcome = self._in_queue(self._queue, task, folder, values)
+                outcome = self._queue.submit(folder, values) if self._queue else self._read_solved(task, start)
         except Exception as error:
             outcome = Outcome.of_error(error)
         if outcome.status == "failed":
             outcome = self._explained(outcome, task)
         outcome.seconds = time.time() - (task.job["submitted"] if task.job else start)
         return outcome
+
+    def _read_solved(self, task: Task, start: float) -> Outcome:
+        folder = self.run_folder(task)
+        outcome = self._read_or_fail(folder, task)
+        if outcome.status == "ok":
+            (folder / _UNREAD).unlink(missing_ok=True)
+        else:
+            note = {"inputs": dict(task.inputs), "identity": self.identity, "seconds": time.time() - start}
+            (folder / _UNREAD).write_text(json.dumps(note), encoding="utf-8")
+        return outcome
+
+    def _read_or_fail(self, folder: Path, task: Task) -> Outcome:
+        try:
+            return self.read(folder, task.inputs)
+        except Exception as error:
+            return Outcome.of_error(error)
+
+    def _unread(self, folder: Path, task: Task) -> Record | None:
+        """The note left by an attempt that solved this very case."""
+        with suppress(OSError, ValueError):
+            note = json.loads((folder / _UNREAD).read_bytes())
+            return note if note["inputs"] == task.inputs and self.solves_as(note["identity"]) else None
+        return None
+
+    def solves_as(self, identity: Mapping[str, Any]) -> bool:
+        return without_reading(identity) == without_reading(self.identity)
+
+    def read_again(self, folder: Path, task: Task, *, succeeded: bool) -> Outcome | None:
+        own = self.run_folder(task, folder)
+        return self._read_or_fail(own, task) if succeeded or self._unread(own, task) else None
 
     def _lay_out(self, task: Task, folder: Path, values: Point) -> None:
         """A fresh folder. That of an earlier attempt is kept, out of the way."""
@@ -173,17 +206,16 @@ class CommandEvaluator(ReadingEvaluator):
                 if status := command.run(folder, values, log):
                     raise command.failure(status)
 
-    def _in_queue(self, queue: Queue, task: Task, folder: Path, values: Point) -> Outcome:
-        if task.job is None:
-            return queue.submit(folder, values)
-        values = {**values, "job": task.job["id"]}
-        if waiting := queue.poll(task.job, folder, values, self.timeout):
+    def _after_job(self, task: Task, job: Record, values: Point) -> Outcome:
+        assert self._queue is not None
+        folder, values = self.run_folder(task), {**values, "job": job["id"]}
+        if waiting := self._queue.poll(job, folder, values, self.timeout):
             return waiting
-        self._run(queue.after, folder, values)
+        self._run(self._queue.after, folder, values)
         with suppress(RunFailed):
             return self.read(folder, task.inputs)
-        time.sleep(self.poll_seconds(task.job))  # a network disk may show a node's files late
-        return self.read(folder, task.inputs)
+        time.sleep(self.poll_seconds(job))  # a network disk may show a node's files late
+        return self._read_solved(task, job["submitted"])
 
     def poll_seconds(self, job: Record) -> float:
         assert self._queue is not None

@@ -31,6 +31,7 @@ class CommandLine:
             raise InputError(f"'{given}' cannot be split into arguments ({error}); close its quotes") from None
         if not self.words:
             raise InputError("is empty; name a program")
+        self.text = given if isinstance(given, str) else " ".join(given)
         self.name = Path(self.words[0]).name.replace("{{python}}", "python")
         self._study, self._template = study, template
         self.scripts = {word: path for word in self.words if (path := self._beside_study(word))}
@@ -71,6 +72,16 @@ class CommandLine:
             raise InputError(
                 f"the program '{program}' is not in the template, beside the study file or on PATH; give its path"
             )
+        script = self.scripts.get(program)
+        if self._template and self._in_template(program) and (not self._shell or "/" in program):
+            script = self._template / program
+        if script and os.name == "posix":
+            with script.open("rb") as file:
+                first = file.readline(200)
+            if not os.access(script, os.X_OK):
+                raise InputError(f"{script} is not executable; `chmod +x` it, or name its interpreter in the command")
+            if first.startswith(b"#!") and first.endswith(b"\r\n"):
+                raise InputError(f"{script} has Windows line endings, with which it cannot start; save it with LF")
 
     def run(self, folder: Path, values: Mapping[str, Any], output: IO[bytes], timeout: float | None = None) -> int:
         """Run it in `folder`, and return its exit status."""

@@ -34,8 +34,10 @@ def check(text: str, samples: Samples, *, script: bool = False) -> set[str]:
             raise InputError(f"{{{{{name}}}}} is not a variable, constant or point setting; {hint(name, samples)}")
         for value in samples[name]:
             try:
+                if re.search(r"\d{4}", form):  # so wide a field is a slip, and could fill the memory
+                    raise ValueError(form)
                 as_text(value, form)
-            except ValueError:
+            except (ValueError, OverflowError):
                 raise InputError(
                     f"{{{{{name}:{form}}}}} cannot format {value!r}; use one of Python's formats, such as .4f"
                 ) from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from fnmatch import fnmatchcase
@@ -21,6 +22,12 @@ from turbostudy.studies.outcome import Outcome, Point
 from turbostudy.units import convert
 
 
+def without_reading(identity: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of an identity that decides what the solver writes."""
+    reading = re.compile(r"how .* is read|the results file|the converter", re.DOTALL)
+    return {phrase: value for phrase, value in identity.items() if not reading.fullmatch(phrase)}
+
+
 class ReadingKeys(Section):
     results: RunFile | None = None  # a file whose every number is a response
     read: dict[str, ReadSection] = Field(default_factory=dict)
@@ -29,6 +36,8 @@ class ReadingKeys(Section):
 
 class ReadingEvaluator(Evaluator):
     """An evaluator whose results are files in a folder."""
+
+    converts = True
 
     def __init__(self, keys: ReadingKeys, context: Context) -> None:
         self._results, self._reads, self._converter = keys.results, keys.read, keys.converter
