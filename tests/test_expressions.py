@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turbostudy.errors import InputError
@@ -32,7 +32,14 @@ def test_what_is_not_a_formula_is_refused(text):
         Expression(text)
 
 
-@given(st.text("xy 01.+-*/()<>=,`%'", max_size=12))
+@settings(max_examples=400)
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"xy 01.+-*/()<>,`%'", "==", "<=", "+-", " and ", "not ", "max(", "std(", "None", "1j", "9" * 400]
+        )
+    ).map("".join)
+)
 def test_any_text_gives_limits_or_a_clear_error(text):
     try:
         limits = parse_limits(text)
@@ -47,6 +54,7 @@ def test_any_text_gives_limits_or_a_clear_error(text):
     ("text", "shortfalls"),
     [
         ("x >= 2", [1, 0, 0]),
+        ("x² ≥ 2 × 2", [3, 0, 0]),
         ("2.5 > x", [0, 0, 0.5]),
         ("1.5 <= x <= 2", [0.5, 0, 1]),
         ("x == 2 +- 0.25", [0.75, 0, 0.75]),
@@ -57,6 +65,12 @@ def test_any_text_gives_limits_or_a_clear_error(text):
 def test_limits_give_their_shortfall(text, shortfalls):
     found = sum(limit.shortfall(limit.quantity({"x": X})) for limit in parse_limits(text))
     np.testing.assert_allclose(found, shortfalls, atol=1e-9)
+
+
+@pytest.mark.parametrize("text", ["x > 1j", "x > None", "x > ...", "x > b'1'", "x > " + "9" * 400, "-" * 900 + "x > 1"])
+def test_what_python_takes_but_is_no_number_is_refused(text):
+    with pytest.raises(InputError):
+        parse_limits(text)
 
 
 def test_a_strict_limit_excludes_its_bound():

@@ -1,5 +1,6 @@
 """The command line: it parses and prints, nothing more."""
 
+import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -216,6 +217,14 @@ def export(
     from turbostudy.workflows.export import export
 
     _print(export(study, files or [], out))
+
+
+@app.command()
+def schema() -> None:
+    """Print the study file's JSON schema, for an editor."""
+    from turbostudy.studies.schema import study_schema
+
+    typer.echo(json.dumps(study_schema(), indent=2))
 
 
 MachineName = Annotated[

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -50,6 +51,7 @@ _OPERATORS = {
     ast.NotEq: np.not_equal,
 }
 _QUOTED_NAME = re.compile(r"`([^`]+)`")
+_PRINTED_SIGNS = str.maketrans({"≤": "<=", "≥": ">=", "−": "-", "×": "*", "²": "**2", "³": "**3", "\u00a0": " "})
 _TOLERANCE = re.compile(r"(?P<value>.+?)==(?P<target>.+?)(?:\+/?-|±)(?P<width>[^%]+)(?P<percent>%?)\s*")
 
 
@@ -99,7 +101,11 @@ class _ForColumns(ast.NodeTransformer):
     visit_Attribute = visit_Name
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
-        return ast.Constant(float(node.value)) if isinstance(node.value, int) else node
+        if isinstance(node.value, str):
+            return node
+        if not isinstance(node.value, int | float) or abs(node.value) > sys.float_info.max:
+            raise InputError(f"{node.value!r:.20} is not a finite, real number")
+        return ast.Constant(float(node.value))
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name = ast.unparse(node.func)
@@ -150,13 +156,15 @@ class _ForColumns(ast.NodeTransformer):
 def _parse(text: str) -> tuple[ast.expr, list[str]]:
     """The syntax tree, with each `quoted name` replaced by a placeholder, and those names."""
     quoted = _QUOTED_NAME.findall(text)
-    plain = _QUOTED_NAME.sub(lambda match: f"_quoted_{quoted.index(match[1])}", text)
+    plain = _QUOTED_NAME.sub(lambda match: f"_quoted_{quoted.index(match[1])}", text).translate(_PRINTED_SIGNS)
     try:
-        return ast.parse(plain.strip(), mode="eval").body, quoted
+        tree = ast.parse(plain.strip(), mode="eval").body
+        ast.unparse(tree)  # whatever nests too deeply for this would fail later
+        return tree, quoted
     except (SyntaxError, RecursionError, ValueError):
         raise InputError(
-            f"'{text}' is not a formula; compare with ==, <= or >=, and put `backticks` round a name "
-            "that holds spaces or signs"
+            f"'{text}' is not a formula; compare with ==, <= or >=, write numbers without a unit or %, and put "
+            "`backticks` round a name that holds spaces or signs"
         ) from None
 
 
@@ -201,6 +209,7 @@ class Limit:
     low: float = -np.inf
     high: float = np.inf
     smooth: bool = True  # False for a yes-or-no condition, whose quantity is 1 or 0
+    exact: bool = False  # True for `a == b`, unless b is text or a flag's 0 or 1
 
     def excess(self, quantity: Any) -> Floats:
         """How far each value is outside the limit: negative inside, NaN where there is no value."""
@@ -228,8 +237,15 @@ def parse_limits(text: str) -> list[Limit]:
         return [Limit(text, Expression(text, _parse(formula)), -width - _ROUNDING, width + _ROUNDING)]
     tree, quoted = _parse(text)
     if not (isinstance(tree, ast.Compare | ast.BoolOp) or isinstance(getattr(tree, "op", None), ast.Not)):
-        raise InputError(f"'{text}' compares nothing; write a limit such as 'stall_margin >= 0.15'")
+        raise InputError(f"'{text}' is not one comparison; write a limit such as 'mass <= 2.5', with a decimal point")
     return _split(text, tree, quoted)
+
+
+def _is_exact(tree: ast.expr) -> bool:
+    if not (isinstance(tree, ast.Compare) and isinstance(tree.ops[0], ast.Eq)):
+        return False
+    values = [side.value for side in (tree.left, *tree.comparators) if isinstance(side, ast.Constant)]
+    return not any(isinstance(value, str) or value in (0, 1) for value in values)
 
 
 def _split(text: str, tree: ast.expr, quoted: list[str]) -> list[Limit]:
@@ -237,7 +253,7 @@ def _split(text: str, tree: ast.expr, quoted: list[str]) -> list[Limit]:
         return [limit for part in tree.values for limit in _split(text, part, quoted)]
     ordering = ast.Lt | ast.LtE | ast.Gt | ast.GtE
     if not (isinstance(tree, ast.Compare) and all(isinstance(sign, ordering) for sign in tree.ops)):
-        return [Limit(text, Expression(text, (tree, quoted)), low=1.0, smooth=False)]
+        return [Limit(text, Expression(text, (tree, quoted)), low=1.0, smooth=False, exact=_is_exact(tree))]
     sides = [ast.unparse(side) for side in (tree.left, *tree.comparators)]
     limits = []
     for left, sign, right in zip(sides, tree.ops, sides[1:], strict=False):

@@ -1,5 +1,6 @@
 """The base of every table in a TOML file that users write, and its error messages."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -20,13 +21,13 @@ def _refuse_flag(value: Any) -> Any:
     return value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str | Mapping | BaseModel) else value
 
 
 Number = Annotated[float, BeforeValidator(_refuse_flag)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_flag)]
-OneOrMore = Annotated[list[Item], BeforeValidator(_as_list)]
+OneOrMore = Annotated[list[Item], BeforeValidator(as_list)]
 
 
 class Section(BaseModel):
@@ -45,12 +46,15 @@ class Section(BaseModel):
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1].strip()[:100] if place else ""
         raise InputError(
-            f"{path}: is not valid TOML: {error}. Text needs straight quotes, decimals need a point, "
-            "and a path needs / in place of \\"
+            f"{path}: is not valid TOML: {error}{f', in {line!r}' if line else ''}. Text needs straight quotes, as "
+            "does a name with an accent; decimals need a point; and a path needs / in place of \\"
         ) from None
 
 

@@ -54,6 +54,12 @@ class Setup:
                 [self.responses.objectives[text] for text in minimize],
                 [each for each in limits if set(each.quantity.names) - study.variables.keys()],
             )
+        for limit in self.goal.limits:
+            if limit.exact:
+                raise InputError(
+                    f"optimize.subject_to: no run would meet '{limit.text}' to the last digit; "
+                    "add a tolerance, as in +- 0.5 or +- 1%, or +- 0 for a count"
+                )
         self.tolerances = {
             name: Tolerance(each.tolerance, each.distribution)
             for name, each in study.variables.items()

@@ -26,20 +26,35 @@ class Study(Section):
     """Takes a study file's tables as dicts. `evaluator` may also be the function itself, or a pymoo Problem."""
 
     title: str = ""
+    """The report's title; by default the file's name."""
     seed: Annotated[int, Field(ge=0)] = 0
+    """The source of every random choice."""
     variables: dict[str, VariableSection]
+    """What may vary, by name."""
     evaluator: GivenEvaluator
+    """What gives the results."""
     coarse: CoarseSection | None = None
+    """A cheaper evaluator of the same responses, for the optimiser to learn from."""
     earlier: EarlierSection | None = None
+    """A table of runs that you already have."""
     responses: dict[str, ResponseSection] = Field(default_factory=dict)
+    """Units, physical ranges and derived values, by name."""
     points: dict[str, dict[str, Value]] = Field(default_factory=dict)
+    """Operating points, by name: each design is run at every one, with its settings added to the inputs."""
     baseline: dict[str, Value] | None = None
+    """The design to beat, which runs first. It may lie outside the ranges."""
     design: DesignKind = Field(default_factory=LatinHypercube)
+    """The first runs; by default a Latin hypercube."""
     validation: DesignKind | None = None
+    """Runs on which to test the models."""
     surrogate: SurrogateSection = Field(default_factory=SurrogateSection)
+    """The models to fit and compare."""
     sensitivity: SensitivitySection = Field(default_factory=SensitivitySection)
+    """How to find what matters, and the scatter of the inputs."""
     optimize: OptimizeSection | None = None
+    """The objectives, the limits and the budget."""
     cluster: ClusterSection | None = None
+    """A Slurm or PBS queue that makes the runs."""
 
     _file: Path | None = PrivateAttr(None)
     _text: str = PrivateAttr("")

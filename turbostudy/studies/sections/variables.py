@@ -20,14 +20,33 @@ Value = Annotated[Any, BeforeValidator(_plain_value)]
 
 class VariableSection(Section):
     low: Number | None = None
+    """The lower bound."""
     high: Number | None = None
+    """The upper bound."""
     step: Number | None = None
+    """Makes the values evenly spaced, from `low`. Whole numbers reach the evaluator as integers."""
     levels: list[Number] | None = None
+    """Ordered, uneven values, in place of a range."""
     choices: list[Value] | None = None
+    """Options with no order, in place of a range."""
     unit: str = ""
+    """Labels the report, and is converted where an evaluator or a table has a unit of its own."""
     column: str | None = None
+    """Its header in tables, if that is not its name."""
     tolerance: Annotated[Number, Field(gt=0)] | None = None
+    """How far it strays in manufacture or service, in its own unit, for robust design."""
     distribution: Literal["normal", "uniform"] = "normal"
+    """How it is spread within the tolerance."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_a_table(cls, given: Any) -> Any:
+        if isinstance(given, list | tuple | int | float | str):
+            raise ValueError(
+                f"{given!r} is not allowed; write {{ low = 20, high = 35 }}, {{ levels = [1, 2, 4] }} or "
+                '{ choices = ["a", "b"] }, and put a fixed value in the evaluator\'s constants'
+            )
+        return given
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
