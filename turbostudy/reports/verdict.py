@@ -54,7 +54,7 @@ def _runs(result: Result) -> list[str]:
 
 def _best(result: Result) -> list[str]:
     found = result.summary.get("optimization")
-    if found is None:
+    if found is None or not result.summary["runs"]["ok"]:
         return []
     if found["recommended"] is None:
         closest = found.get("closest", {"shortfalls": {}})
@@ -106,9 +106,15 @@ def model_sentence(result: Result, name: str) -> str:
     return f"The model of {name} has R² {found['r2']:.3f} and an rms error of {error} on held-out runs."
 
 
+def _anova_suffices(result: Result, name: str) -> bool:
+    """An array is planned for its level means, so it has not failed if it is too small for a model."""
+    by_levels = importance(result, name)[0] == "anova" and not {"optimize", "table"} & set(result.details["stages"])
+    return by_levels and not result.summary["surrogates"][name]["skilled"]
+
+
 def _trust(result: Result) -> list[str]:
-    sentences = [model_sentence(result, name) for name in _shown(result)]
-    if _designs(result) < len(result.runs) and any("scheme" in each for each in result.summary["surrogates"].values()):
+    sentences = [model_sentence(result, name) for name in _shown(result) if not _anova_suffices(result, name)]
+    if _designs(result) < len(result.runs) and sentences and result.details["surrogates"]:
         sentences.append("A design's repeats were held out together, so the scores are for designs not yet run.")
     return sentences + result.summary["notes"]
 
@@ -120,8 +126,9 @@ def _next(result: Result) -> list[str]:
             f"next.csv holds {counted(len(suggested), 'design')} to run. Their responses are predicted, not confirmed."
         ]
     if summary["runs"]["pending"]:
-        return ["Run the study again to finish the pending runs."]
+        return ["`turbostudy run` makes the pending runs, or `turbostudy ask` lists them to be run by hand."]
     weak = [name for name, found in summary["surrogates"].items() if not found["skilled"] and found["r2"] is not None]
+    weak = [name for name in weak if not _anova_suffices(result, name)]
     unoptimised = _shown(result)[:2] if "optimize" not in result.details["stages"] else []
     confirm = [sentence for name in unoptimised for sentence in confirmation_sentences(result, name)]
     return confirm + _outlook(result) + ([f"Runs of more designs are needed to model {listing(weak)}."] if weak else [])

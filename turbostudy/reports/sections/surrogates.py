@@ -25,7 +25,7 @@ def build(result: Result) -> Section:
                 f"The model is {found['model']}. In {found['scheme']}, it has R² {found['r2']:.3f} over "
                 f"{found['rows']:,} runs, and its 95 % intervals hold {100 * found['coverage']:.0f} % of them."
             ),
-            *([] if found["skilled"] else [Text("Nothing is ranked or suggested from it.", "It has no skill.")]),
+            *([] if found["skilled"] else [Text("Nothing is ranked or suggested from it.", "It has no skill")]),
             _comparison(found["compared"]),
             *_set_aside(found.get("set_aside", [])),
             _parity(
