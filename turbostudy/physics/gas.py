@@ -6,6 +6,7 @@ from typing import NamedTuple
 from turbostudy.compiled import compiled
 
 STANDARD_TEMPERATURE, STANDARD_PRESSURE = 288.15, 101325.0
+SONIC_FLUX = 241.2  # kg/s through a square metre, of air from that state
 GAMMA = 1.4  # of the Mach-number relations, which serve correlations that were fitted with it
 
 

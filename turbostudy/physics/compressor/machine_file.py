@@ -1,27 +1,41 @@
 """Loading a machine: a shipped one by name, a TOML file, or a folder of tables with or without one."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from turbostudy.errors import InputError, hint, located
-from turbostudy.physics.compressor.blade_tables import optional, read_row, read_wall, required
+from turbostudy.physics.columns import has, optional, required
+from turbostudy.physics.compressor.blade_tables import read_row, read_wall
 from turbostudy.physics.compressor.machine import USUAL_CLEARANCE, Machine, Row
+from turbostudy.physics.compressor.plausibility import check_machine
 from turbostudy.settings import Count, Number, Section, explained, read_toml
-from turbostudy.tables import read_table
+from turbostudy.tables import WORKBOOKS, read_table
+from turbostudy.units import convert
 
 SHIPPED = Path(__file__).parent / "machines"
 MOST_ROWS = 60
+_SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
+_GEOMETRY = "geometry_"
+
+
+def _in_metres(given: Any) -> Any:
+    if isinstance(given, str) and (match := re.fullmatch(r"\s*(\d*\.?\d+)\s*([a-zµ]+)\s*", given)):
+        return convert(float(match[1]), match[2], "m")
+    return given
+
 
 Fraction = Annotated[Number, Field(ge=0, lt=0.5)]
+Length = Annotated[Number, Field(ge=0), BeforeValidator(_in_metres)]
 
 
 class ShroudSection(Section):
     span: Annotated[Number, Field(gt=0, lt=1)]
-    thickness: Annotated[Number, Field(ge=0)]
+    thickness: Length
 
 
 class RowSection(Section):
@@ -29,7 +43,7 @@ class RowSection(Section):
     kind: Literal["rotor", "stator"] | None = None
     section: Literal["naca65", "c4", "dca", "mca"] = "mca"
     blades: Count | None = None
-    clearance: Annotated[Number, Field(ge=0)] | None = None
+    clearance: Length | None = None
     shroud: ShroudSection | None = None
     bleed: Fraction = 0.0
     blockage: Fraction | None = None
@@ -40,8 +54,8 @@ class MachineFile(Section):
     title: str | None = None
     family: str = ""
     rpm: Annotated[Number, Field(gt=0)] | None = None
-    hub: str = "annulus_hub.csv"
-    casing: str = "annulus_casing.csv"
+    hub: str | None = None
+    casing: str | None = None
     measured: str | None = None
     closure: str | None = None
     inlet_blockage: Fraction = Machine.inlet_blockage
@@ -56,47 +70,67 @@ def shipped_machines() -> list[str]:
 def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
     """A path, relative to `folder`, comes before a shipped machine of the same name."""
     path = folder / source
-    if str(source) in shipped_machines() and not (any(path.glob("geometry_*.csv")) or (path / "machine.toml").exists()):
+    if str(source) in shipped_machines() and not (_row_names(_tables_in(path)) or (path / "machine.toml").exists()):
         path = SHIPPED / source
     if not path.exists():
         raise InputError(
             f"'{source}' is not a file, a folder or a shipped machine; {hint(str(source), shipped_machines())}"
         )
+    if path.is_file() and path.suffix.lower() in _SUFFIXES:
+        raise InputError(f"{path}: is one table; give the folder that holds all of the machine's tables")
     file = path / "machine.toml" if path.is_dir() else path
     given = read_toml(file) if file.exists() else {}
     with located(file), explained(given):
         settings = MachineFile.model_validate(given)
-    return _Reader(file, settings).machine()
+    machine = _Reader(file, settings).machine()
+    check_machine(machine)
+    return machine
+
+
+def _tables_in(folder: Path) -> dict[str, Path]:
+    """By name, in lower case and with no suffix. A CSV file comes before a workbook of the same name."""
+    files = sorted(folder.glob("*.*"))
+    return {path.stem.lower(): path for suffix in _SUFFIXES[::-1] for path in files if path.suffix.lower() == suffix}
+
+
+def _row_names(tables: dict[str, Path]) -> list[str]:
+    return sorted(path.stem[len(_GEOMETRY) :] for name, path in tables.items() if name.startswith(_GEOMETRY))
 
 
 class _Reader:
     def __init__(self, file: Path, settings: MachineFile) -> None:
         self.file, self.folder, self.settings = file, file.parent, settings
+        self.found = _tables_in(self.folder)
         self.tables = {"machine": file} if file.exists() else {}
         self.design = None
-        if (path := self.folder / "design_point.csv").exists():
-            self.tables["design point"], self.design = path, read_table(path)
+        if path := self.found.get("design_point"):
+            self.tables["design point"], self.design = path, read_table(path).subset([True])
 
-    def _stated(self, column: str) -> float | None:
-        """A fact about the build from design_point.csv. Its flow and performance are never read."""
-        if self.design is None or np.isnan(optional(self.design, column)[0]):
-            return None
-        return float(required(self.design.subset([True]), column, -1e-12)[0])
+    def _table(self, role: str, given: str | None, usual_name: str) -> Path:
+        path = self.folder / given if given else self.found.get(usual_name.lower(), self.folder / f"{usual_name}.csv")
+        self.tables[role] = path
+        return path
+
+    def _stated(self, column: str, high: float = np.inf) -> float | None:
+        """A fact about the build from the design point's table. Its flow and performance are never read."""
+        value = np.nan if self.design is None else optional(self.design, column, -1e-12, high)[0]
+        return None if np.isnan(value) else float(value)
 
     def machine(self) -> Machine:
         settings = self.settings
         rows = self._rows()
-        if (stations := self.folder / "annulus_stations.csv").exists() and not (self.folder / settings.hub).exists():
-            self.tables["walls"] = stations
+        if "annulus_stations" in self.found and not (settings.hub or "annulus_hub" in self.found):
+            stations = self._table("walls", None, "annulus_stations")
             hub, casing = (read_wall(stations, f"z_{wall}_m", f"r_{wall}_m") for wall in ("hub", "casing"))
         else:
-            self.tables |= {"hub": self.folder / settings.hub, "casing": self.folder / settings.casing}
-            hub, casing = read_wall(self.tables["hub"]), read_wall(self.tables["casing"])
-        found = [*sorted(self.folder.glob("measured_speedline*.csv")), *self.folder.glob("measured_single_point.csv")]
-        if settings.measured or found:
-            self.tables["measured"] = self.folder / settings.measured if settings.measured else found[0]
+            hub = read_wall(self._table("hub", settings.hub, "annulus_hub"))
+            casing = read_wall(self._table("casing", settings.casing, "annulus_casing"))
+        usual = [name for name in sorted(self.found) if name.startswith("measured_speedline")]
+        usual += self.found.keys() & {"measured_single_point"}
+        if settings.measured or usual:
+            self._table("measured", settings.measured, next(iter(usual), ""))
         for row in rows:
-            if (path := self.folder / f"measured_blade_elements_{row.name}.csv").exists():
+            if path := self.found.get(f"measured_blade_elements_{row.name.lower()}"):
                 self.tables[f"elements of {row.name}"] = path
         closure = settings.closure
         if closure and (self.folder / closure).is_file():
@@ -108,16 +142,18 @@ class _Reader:
     def _rpm(self) -> float:
         if rpm := self.settings.rpm or self._stated("rpm"):
             return rpm
-        if "measured" in self.tables and "rpm" in (table := read_table(self.tables["measured"])):
-            speeds = np.nan_to_num(optional(table, "speed_line_pct"), nan=100)
-            return float(np.median((100 * required(table, "rpm", 0) / speeds)[speeds == speeds.max()]))
-        raise InputError(f"{self.file}: the speed at 100 % is not given; add 'rpm = ...' to it, or to design_point.csv")
+        if "measured" in self.tables and has(table := read_table(self.tables["measured"]), "rpm"):
+            speeds = np.nan_to_num(optional(table, "speed_line_pct", 2, 200), nan=100)
+            rpms = 100 * required(table, "rpm", 0) / speeds
+            fastest = speeds == speeds.max() if has(table, "speed_line_pct") else rpms > 0.97 * rpms.max()
+            return float(np.median(rpms[fastest]))
+        raise InputError(f"{self.folder}: the speed at 100 % is not given; write 'rpm = ...' in {self.file}")
 
     def _rows(self) -> tuple[Row, ...]:
-        """Those that the file names and, unless it gives any a table of its own, every geometry_NAME.csv."""
+        """Those that the file names and, unless it gives any a table of its own, every geometry_NAME table."""
         sections = dict(self.settings.rows)
         if not any(each.geometry for each in sections.values()):
-            found = [path.stem.removeprefix("geometry_") for path in sorted(self.folder.glob("geometry_*.csv"))]
+            found = _row_names(self.found)
             for name in sections.keys() - found:
                 raise InputError(f"{self.file}: rows.{name}: there is no geometry_{name}.csv; {hint(name, found)}")
             sections = {name: sections.get(name, RowSection()) for name in found}
@@ -135,7 +171,7 @@ class _Reader:
         return tuple(self._fitted(row, sections[row.name], row is first) for row in rows)
 
     def _row(self, name: str, section: RowSection) -> Row:
-        self.tables[f"geometry of {name}"] = path = self.folder / (section.geometry or f"geometry_{name}.csv")
+        path = self._table(f"geometry of {name}", section.geometry, _GEOMETRY + name)
         rotor = section.kind == "rotor" if section.kind else "rotor" in name.lower()
         schedule = section.setting if isinstance(section.setting, list) else [(100.0, section.setting)]
         if any(abs(angle) > 60 or (rotor and angle) for _, angle in schedule):
@@ -153,14 +189,14 @@ class _Reader:
         if section.shroud:
             changes |= {"shroud_span": section.shroud.span, "shroud_thickness": section.shroud.thickness}
         elif first_rotor:
-            from_tip, thickness = self._stated("damper_span_pct_from_tip"), self._stated("damper_thickness_m")
+            from_tip, thickness = self._stated("damper_span_pct_from_tip", 100), self._stated("damper_thickness_m")
             if from_tip or thickness:
-                changes["shroud_span"] = 1 - min(from_tip or 45, 100) / 100
+                changes["shroud_span"] = 1 - (from_tip or 45) / 100
                 changes["shroud_thickness"] = 0.018 * height if thickness is None else thickness
         for key in ("clearance", "shroud_thickness"):
             if changes.get(key, 0) > 0.15 * height:
                 raise InputError(
                     f"{self.folder}: the {key.replace('_', ' ')} of {row.name}, {changes[key]:g} m, is over 15 % of "
-                    "its span; give it in metres"
+                    'its span; give it in metres, or with its unit as in "0.4 mm"'
                 )
         return replace(row, **changes)

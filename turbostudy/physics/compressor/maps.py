@@ -9,7 +9,7 @@ import pandas as pd
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError
-from turbostudy.physics.compressor.blade_tables import optional
+from turbostudy.physics.columns import optional
 from turbostudy.physics.compressor.drawings import (
     FLOW_LABEL,
     PERFORMANCE,

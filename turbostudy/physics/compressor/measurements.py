@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from turbostudy.arrays import Floats, Mask
 from turbostudy.errors import InputError
-from turbostudy.physics.compressor.blade_tables import first_known, optional, required
+from turbostudy.physics.columns import filled, first_known, has, optional, required
 from turbostudy.physics.compressor.iteration import NotConverged
 from turbostudy.physics.compressor.machine import Machine
 from turbostudy.physics.compressor.solver import Compressor
-from turbostudy.physics.gas import adiabatic_efficiency, temperature_ratio
-from turbostudy.tables import read_table
+from turbostudy.physics.gas import SONIC_FLUX, adiabatic_efficiency, temperature_ratio
+from turbostudy.tables import Table, read_table
 
 MOST_POINTS = 2000
 PRESSURE_CAP, EFFICIENCY_CAP, CHOKE_CAP = 25.0, 10.0, 10.0  # what an unsolved point scores
@@ -32,30 +33,28 @@ def measured_points(machine: Machine, path: Path | None = None) -> pd.DataFrame:
         raise InputError(f"{machine.title} has no measured speed lines; add measured_speedlines.csv to its folder")
     table = read_table(path or machine.tables["measured"])
     prefixes = ["", "stage_"] + ["rotor_"] * machine.rows[-1].rotor
-    prefix = next((each for each in prefixes if f"{each}pr" in table), "")
-    work = first_known(optional(table, f"{prefix}tr"), optional(table, f"{prefix}eta_ad"))
-    table = table.subset(np.isfinite(table.numbers("mdot_kg_s") + table.numbers(f"{prefix}pr") + work))
+    prefix = next((each for each in prefixes if has(table, f"{each}pr")), "")
+    table = filled(table, "mdot_kg_s", f"{prefix}pr")
+    table = table.subset(np.isfinite(first_known(optional(table, f"{prefix}tr"), optional(table, f"{prefix}eta_ad"))))
     if not 0 < len(table) <= MOST_POINTS:
         raise InputError(
-            f"{table.path}: has {len(table)} complete points; give from 1 to {MOST_POINTS}, each with mdot_kg_s, "
+            f"{table.path}: has {len(table)} complete points; give from 1 to {MOST_POINTS:,}, each with mdot_kg_s, "
             f"{prefix}pr, and {prefix}tr or {prefix}eta_ad"
         )
-    if f"{prefix}eta_ad" in table:
-        required(table.subset(np.isfinite(table.numbers(f"{prefix}eta_ad"))), f"{prefix}eta_ad", -5, 1.2)
-    speed = optional(table, "speed_line_pct")
-    rpm = first_known(optional(table, "rpm"), speed * machine.rpm / 100)
-    if not (rpm > 0).all():
-        raise InputError(f"{table.path}, row {table.lines[np.argmin(rpm > 0)]}: give rpm or speed_line_pct, above 0")
-    flow, ratio = required(table, "mdot_kg_s", 0), required(table, f"{prefix}pr", 0.5, 100)
-    efficiency = optional(table, f"{prefix}eta_ad")
+    speed, rpm = _speeds(machine, table)
+    flow, ratio = required(table, "mdot_kg_s", 0, _most_flow(machine)), required(table, f"{prefix}pr", 0.5, 100)
+    efficiency = optional(table, f"{prefix}eta_ad", -5, 1.2)
     derived = [temperature_ratio(*pair) if pair[1] else np.nan for pair in zip(ratio, efficiency, strict=True)]
-    heating = first_known(optional(table, f"{prefix}tr"), np.array(derived))
+    heating = first_known(optional(table, f"{prefix}tr", 1 - 1e-12, 4), np.array(derived))
     if not (heating >= 1).all():
-        raise InputError(f"{table.path}, row {table.lines[np.argmin(heating >= 1)]}: {prefix}tr must be at least 1")
+        raise InputError(
+            f"{table.path}, row {table.lines[np.argmin(heating >= 1)]}: {prefix}pr and {prefix}eta_ad imply that no "
+            f"work is done; correct them, or give {prefix}tr"
+        )
     return pd.DataFrame(
         {
             "reading": table.texts("reading") if "reading" in table else [str(line) for line in table.lines],
-            "speed_line_pct": first_known(speed, np.round(100 * rpm / machine.rpm / 2.5) * 2.5),
+            "speed_line_pct": speed,
             "rpm": rpm,
             "mass_flow": flow,
             "pressure_ratio": ratio,
@@ -66,7 +65,31 @@ def measured_points(machine: Machine, path: Path | None = None) -> pd.DataFrame:
     )
 
 
-def choke_points(points: pd.DataFrame) -> np.ndarray:
+def _speeds(machine: Machine, table: Table) -> tuple[Floats, Floats]:
+    """Each point's speed line, in per cent, and its rpm."""
+    speed = optional(table, "speed_line_pct", 2, 200)
+    rpm = first_known(optional(table, "rpm", 0.02 * machine.rpm, 2 * machine.rpm), speed * machine.rpm / 100)
+    if np.isnan(rpm).any():
+        raise InputError(f"{table.path}, row {table.lines[np.isnan(rpm).argmax()]}: give rpm or speed_line_pct")
+    actual = 100 * rpm / machine.rpm
+    if 2 * (far := abs(speed / actual - 1) > 0.15).sum() > len(table):
+        at = far.argmax()
+        raise InputError(
+            f"{table.path}, row {table.lines[at]}: {rpm[at]:g} rpm is {actual[at]:.0f} % of the machine's "
+            f"{machine.rpm:g} rpm, but speed_line_pct is {speed[at]:g}; correct one of the three"
+        )
+    return first_known(speed, np.round(actual / 2.5) * 2.5), rpm
+
+
+def _most_flow(machine: Machine) -> float:
+    """A little over what would choke the annulus ahead of the first row."""
+    z = machine.rows[0].leading[:, 0].mean()
+    hub, casing = np.interp(z, *machine.hub.T), np.interp(z, *machine.casing.T)
+    ends = machine.rows[0].leading[[0, -1], 1]
+    return float(f"{1.1 * SONIC_FLUX * np.pi * (max(casing, ends[1]) ** 2 - min(hub, ends[0]) ** 2):.3g}")
+
+
+def choke_points(points: pd.DataFrame) -> Mask:
     """Marks the most open point of each speed line that is choked: where Δln ṁ/Δln throttle is below 0.15."""
     marks = pd.Series(False, points.index)
     for _, line in points.groupby("speed_line_pct"):

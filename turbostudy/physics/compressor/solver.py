@@ -15,9 +15,8 @@ from turbostudy.physics.compressor.iteration import TOLERANCE, Iteration, NotCon
 from turbostudy.physics.compressor.machine import Machine
 from turbostudy.physics.compressor.machine_file import load_machine
 from turbostudy.physics.compressor.point import OperatingPoint
-from turbostudy.physics.gas import area_ratio
+from turbostudy.physics.gas import SONIC_FLUX, area_ratio
 
-_SONIC_FLUX = 241.2  # kg/s through a square metre, of standard air
 _SOUND_SPEED = 340.3
 
 
@@ -118,7 +117,7 @@ class Compressor:
             station, section = grid.stations[grid.rows["edge"][k] - 1], grid.tables[k, grid.tables.shape[1] // 2]
             speed = rpm * math.pi / 60 * (station["r_hub"] + station["r_tip"])
             mach = min(speed / math.tan(math.radians(max(section["metal_in"] + 4, 25))) / _SOUND_SPEED, 0.65)
-            flows.append(0.96 * _SONIC_FLUX / area_ratio(mach))
+            flows.append(0.96 * SONIC_FLUX / area_ratio(mach))
         inlet, outlet = grid.areas[grid.rows["edge"][rotors[0]] - 1], grid.areas[grid.rows["edge"][rotors[-1]]]
         mass_flow = flows[0] * inlet
         squeeze = min(outlet / inlet, 1.0) ** (1.3 * min(rpm / self.machine.rpm, 1.1) ** 2)
