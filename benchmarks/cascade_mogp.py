@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from turbostudy.studies import examples
-from turbostudy.workflows import comparison_protocol as protocol
-from turbostudy.workflows.model_comparison import read_comparison
+from turbostudy.workflows.papers import comparison_protocol as protocol
+from turbostudy.workflows.papers.model_comparison import read_comparison
 
 SHAPES = [(8, 4), (16, 8, 4), (32, 16, 8, 4), (64, 32, 16, 8, 4), (32, 16, 8), (64, 32, 16)]
 

@@ -2,14 +2,38 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
+
+from turbostudy.progress import task
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Notice(event.Listener):
+    """Says why a first use is slow. numba compiles in one thread at a time, and reports no load from its cache."""
+
+    def __init__(self) -> None:
+        self._depth, self._bar = 0, ExitStack()
+
+    def on_start(self, event: Any) -> None:
+        if not self._depth:
+            self._bar.enter_context(task("Compiling, on first use only", 1))
+        self._depth += 1
+
+    def on_end(self, event: Any) -> None:
+        self._depth -= 1
+        if not self._depth:
+            self._bar.close()
+
+
+event.register("numba:compile", _Notice())
 
 
 @cache

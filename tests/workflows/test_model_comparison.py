@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from turbostudy.studies import examples
-from turbostudy.workflows import comparison_protocol as protocol
+from turbostudy.workflows.papers import comparison_protocol as protocol
 
 
 @pytest.fixture

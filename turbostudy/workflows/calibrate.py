@@ -1,6 +1,5 @@
 """Fitting a built-in model to a user's measurements."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,12 +10,13 @@ from turbostudy.physics.compressor import checked, load_machine, save_closure
 from turbostudy.physics.compressor.closure import Correlations
 from turbostudy.physics.compressor.maps import CompressorMap, compared_pictures
 from turbostudy.physics.compressor.measurements import Score, compare, measured_points
-from turbostudy.physics.compressor.training import SpeedLines, calibrate
+from turbostudy.physics.compressor.training import Calibration, SpeedLines
 from turbostudy.progress import shown
+from turbostudy.reports.drawing import section
 from turbostudy.reports.page import write_page
-from turbostudy.reports.sections.compressor import score_sentence, score_table, section
+from turbostudy.reports.sections.compressor import score_sentence, score_table
 from turbostudy.tables import write_table
-from turbostudy.workflows.map import output_folder
+from turbostudy.workflows.map import familiarity, output_folder
 from turbostudy.workflows.train import model_section
 
 _MOST_FOLDS = 3
@@ -33,13 +33,14 @@ def calibrate_machine(
         raise InputError(f"the {start.name} closure has no constants to calibrate; use --closure corrected")
     lines = SpeedLines(compressor, measured_points(compressor.machine, measured))
     with shown():
-        fitted = calibrate(lines, start)
+        calibration = Calibration(lines, start)
+        fitted = calibration.fit()
         after = compressor.with_closure(fitted)
         comparisons = {"Before": [compare(compressor, lines.points)], "Calibrated": [compare(after, lines.points)]}
-        if held := _held_out(lines, start):
+        if held := _held_out(lines, calibration):
             comparisons["Calibrated on the other speed lines"] = held
         maps = {
-            name: CompressorMap.of(each, measured=lines.points)
+            name: CompressorMap.of(each, points=12, measured=lines.points)
             for name, each in (("Before", compressor), ("Calibrated", after))
         }
     scores = {name: Score.of(tables) for name, tables in comparisons.items()}
@@ -48,6 +49,7 @@ def calibrate_machine(
     save_closure(fitted, file := folder / "calibrated.json")
     write_table(folder / "comparison.csv", comparisons["Calibrated"][0])
     summary = [f"{name}: {score_sentence(score)}." for name, score in scores.items()]
+    summary[0] += f" {familiarity(compressor)}"
     summary.append(f"Use it with --closure {file}, or as 'closure' in the machine's or a study's file.")
     title = compressor.machine.title
     fit = section("Calibration", *summary, compared_pictures(maps, title), score_table(scores, ""))
@@ -55,12 +57,15 @@ def calibrate_machine(
     return [*summary, f"Report: {folder / 'report.html'}"]
 
 
-def _held_out(lines: SpeedLines, start: Correlations) -> list[pd.DataFrame]:
-    folds = lines.points["speed_line_pct"].rank(method="dense") % _MOST_FOLDS
-    if folds.nunique() < 2:
+def _held_out(lines: SpeedLines, calibration: Calibration) -> list[pd.DataFrame]:
+    folds = lines.points.groupby(lines.points["speed_line_pct"].rank(method="dense") % _MOST_FOLDS)
+    if len(folds) < 2:
         return []
-    fits = {fold: calibrate(replace(lines, points=lines.points[folds != fold]), start) for fold in folds.unique()}
-    return [compare(lines.compressor.with_closure(fit), lines.points[folds == fold]) for fold, fit in fits.items()]
+    try:
+        fits = [(calibration.fit(without=set(held["speed_line_pct"])), held) for _, held in folds]
+    except InputError:  # only one fold has points that can be solved
+        return []
+    return [compare(lines.compressor.with_closure(fit), held) for fit, held in fits]
 
 
 def _converter(measured: Path | None) -> list[str]:

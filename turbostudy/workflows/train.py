@@ -14,14 +14,15 @@ from turbostudy.physics.compressor import load_machine, save_closure
 from turbostudy.physics.compressor.closure import CORRELATIONS, Closure, Correlations
 from turbostudy.physics.compressor.closure_files import file_name
 from turbostudy.physics.compressor.constants import CONSTANTS
+from turbostudy.physics.compressor.drawings import parity_pictures
 from turbostudy.physics.compressor.element_tables import ElementData, read_elements
 from turbostudy.physics.compressor.training import TrainingData
 from turbostudy.physics.compressor.validation import TRIALS, element_errors, shipped_data, train
 from turbostudy.pictures import Picture, Series
 from turbostudy.progress import shown, task
 from turbostudy.reports.blocks import Section, Table
+from turbostudy.reports.drawing import frame_table, section
 from turbostudy.reports.page import write_page
-from turbostudy.reports.sections.compressor import frame_table, section
 from turbostudy.reports.wording import counted, number
 from turbostudy.surrogates.folds import assign_folds
 from turbostudy.workflows.map import output_folder
@@ -52,8 +53,9 @@ def train_closure(
         make_folder(folder)
         save_closure(fitted, file := folder / file_name(closure))
         held, what = _held_out(closure, elements, trials) if hold_out else (None, "")
-    learned = [counted(len(elements), "blade element")]
-    learned += [counted(sum(len(each.points) for each in data.lines), "operating point")] * (closure == "corrected")
+    points = sum(len(each.points) for each in data.lines) if closure == "corrected" else 0
+    counts = {"blade element": len(elements), "operating point": points}
+    learned = [counted(count, what) for what, count in counts.items() if count]
     summary = [f"Trained the {closure} closure on {' and '.join(learned)}."]
     sections = []
     if len(elements):
@@ -98,17 +100,6 @@ def _verdict(errors: Floats, held_out: str) -> list[str]:
         return [*sentences, "Nothing was held out, so its accuracy on other machines is unknown."]
     worse = " That is worse than the correlations in at least one." * bool((errors[:, 2] > errors[:, 0]).any())
     return [*sentences, f"With whole {held_out} held out they are {said[2]}.{worse}"]
-
-
-def parity_pictures(data: ElementData, predictions: dict[str, Floats], prefix: str = "") -> list[Picture]:
-    pictures = []
-    for column, label in enumerate(("deviation (deg)", "loss coefficient")):
-        measured = data.measured[:, column]
-        series = [Series(name, measured, values[:, column].round(4), "points") for name, values in predictions.items()]
-        ends = [measured.min(), measured.max()]
-        title = f"{prefix}{label}" if prefix else label.capitalize()
-        pictures.append(Picture(title, "Measured", "Predicted", [*series, Series("", ends, ends, "edge")]))
-    return pictures
 
 
 def model_section(closure: Closure, before: Correlations = CORRELATIONS) -> Section:

@@ -9,7 +9,7 @@ from turbostudy.errors import InputError
 from turbostudy.physics.compressor import Compressor, load_closure, load_machine, save_closure, varied
 from turbostudy.physics.compressor.element_tables import machine_elements, read_elements
 from turbostudy.physics.compressor.measurements import Score, choke_points, compare, measured_points
-from turbostudy.physics.compressor.training import SpeedLines, TrainingData, calibrate, train_corrected
+from turbostudy.physics.compressor.training import Calibration, SpeedLines, TrainingData, train_corrected
 from turbostudy.physics.compressor.validation import related_families, shipped_data
 
 
@@ -80,7 +80,7 @@ def test_calibration_recovers_a_simulated_machine_at_a_speed_that_it_was_not_giv
     table = pd.DataFrame([{name: getattr(point, name) for name in names} for point in points]).assign(
         speed_line_pct=100
     )
-    fitted = compressor.with_closure(calibrate(SpeedLines(compressor, table), start))
+    fitted = compressor.with_closure(Calibration(SpeedLines(compressor, table), start).fit())
     wanted, before, after = (each.solve(6400, throttle=20).pressure_ratio for each in (truth, compressor, fitted))
     assert abs(after - wanted) < 0.4 * abs(before - wanted)
 

@@ -44,7 +44,6 @@ def profile_loss(diffusion: float, beta_out: float, speed_ratio: float, solidity
     return 2 * wake * solidity / math.cos(math.radians(beta_out)) * speed_ratio**2
 
 
-@compiled
 def low_speed_ranges(beta: float, camber: float) -> tuple[float, float]:
     """From the reference inlet angle `beta`, down to choke and up to stall: where loss doubles."""
     beta, camber = abs(beta), max(camber, 0.0)
@@ -136,7 +135,6 @@ def choke_ratio(beta: float, mach: float, opening: float) -> float:
     return math.cos(math.radians(beta)) / (opening * area_ratio(mach))
 
 
-@compiled
 def stall_velocity_ratio(camber: float, solidity: float, thickness: float, stagger: float) -> float:
     """The √((p02 - p2)/(p01 - p1)) below which a row stalls."""
     half = max(math.radians(abs(camber)) / 2, 1e-6)

@@ -3,6 +3,7 @@
 Lieblein (1960; NASA SP-36) as fitted by Aungier (Axial-Flow Compressors, 2003, ch. 6), and Carter (1950). The data
 are low-speed: inlet angles to 70°, solidity 0.4 to 2, thickness to 0.12. Angles are in degrees from the meridional
 direction, signed so that camber is positive. `shape` is Ksh, from `sections.SHAPE_FACTORS`.
+What is needed only once for a section is not compiled, since compiling it takes longer than it saves.
 """
 
 import math
@@ -12,7 +13,6 @@ from turbostudy.compiled import compiled
 _STEEPEST = 75.0  # the fits are held at their values here
 
 
-@compiled
 def reference_incidence(metal_in: float, camber: float, solidity: float, thickness: float, shape: float) -> float:
     """Of least loss at low speed."""
     thickness_factor = (10 * thickness) ** (0.28 / (0.1 + thickness**0.3))
@@ -29,7 +29,6 @@ def reference_incidence(metal_in: float, camber: float, solidity: float, thickne
     return incidence
 
 
-@compiled
 def lieblein_deviation(beta: float, camber: float, solidity: float, thickness: float, shape: float) -> float:
     """At the reference inlet angle `beta`. A `shape` of 1 selects the NACA 65 mean line, any other a circular arc."""
     beta = min(abs(beta), _STEEPEST)
@@ -42,7 +41,6 @@ def lieblein_deviation(beta: float, camber: float, solidity: float, thickness: f
     return shape * (6.25 * thickness + 37.5 * thickness**2) * uncambered + slope / solidity**exponent * camber
 
 
-@compiled
 def carter_deviation(metal_out: float, camber: float, solidity: float, camber_position: float) -> float:
     """At reference incidence. An accelerating cascade divides by solidity rather than by its root."""
     spacing = math.sqrt(solidity) if abs(metal_out) <= abs(metal_out + camber) else solidity

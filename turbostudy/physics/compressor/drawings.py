@@ -10,12 +10,14 @@ from turbostudy.arrays import Floats
 from turbostudy.physics.compressor.closure import Closure, Correlations, terms_of
 from turbostudy.physics.compressor.constants import LOSS_SOURCES
 from turbostudy.physics.compressor.correlations import TERMS
-from turbostudy.physics.compressor.machine import Machine
+from turbostudy.physics.compressor.element_tables import ElementData
+from turbostudy.physics.compressor.machine import Row
 from turbostudy.physics.compressor.point import OperatingPoint
 from turbostudy.physics.gas import STANDARD_PRESSURE, dynamic_head
 from turbostudy.pictures import Field, Picture, Series
 
 FLOW_LABEL = "Corrected mass flow (kg/s)"
+_SPAN_LABEL = "Span from the hub (%)"
 PERFORMANCE = {"pressure_ratio": "Total pressure ratio", "efficiency": "Adiabatic efficiency"}
 PROFILES = {
     "deviation_deg": "Deviation (deg)",
@@ -47,39 +49,37 @@ def performance_pictures(lines: Mapping[str, Sequence[OperatingPoint]]) -> list[
     ]
 
 
-def blade_pictures(machines: Mapping[str, Machine]) -> list[Picture]:
-    """Metal angles along the span, and sections at hub, middle and tip, of machines with the same rows."""
-    pictures = []
-    for versions in zip(*(machine.rows for machine in machines.values()), strict=True):
-        angles, shapes = [], []
-        for name, row in zip(machines, versions, strict=True):
-            angles.append(Series(name, joined([row.metal_in, row.metal_out]), joined([100 * row.span] * 2)))
-            chosen = (0, int(np.abs(row.span - 0.5).argmin()), -1)
-            loops = [1000 * row.chord[k] * row.sections[k].outline(41) for k in chosen]
-            spacing = 1100 * versions[0].chord.max()
-            loops = [loop - loop.mean() + place * spacing for place, loop in enumerate(loops)]
-            shapes.append(Series(name, joined([loop.real for loop in loops]), joined([loop.imag for loop in loops])))
-        row_name = versions[0].name
-        pictures += [
-            Picture(f"Metal angles of {row_name}", "Exit and inlet angle (deg)", "Span from the hub (%)", angles),
-            Picture(f"Sections of {row_name}", "mm", "mm", shapes, "Hub, middle and tip.", to_scale=True),
-        ]
-    return pictures
+def blade_pictures(versions: Mapping[str, Row]) -> list[Picture]:
+    """Metal angles along the span, and sections at hub, middle and tip, of named versions of one row."""
+    first = next(iter(versions.values()))
+    angles, shapes = [], []
+    for name, row in versions.items():
+        angles.append(Series(name, joined([row.metal_in, row.metal_out]), joined([100 * row.span] * 2)))
+        chosen = (0, int(np.abs(row.span - 0.5).argmin()), -1)
+        loops = [1000 * row.chord[k] * row.sections[k].outline(41) for k in chosen]
+        loops = [loop - loop.mean() + place * 1100 * first.chord.max() for place, loop in enumerate(loops)]
+        shapes.append(Series(name, joined([loop.real for loop in loops]), joined([loop.imag for loop in loops])))
+    return [
+        Picture(f"Metal angles of {first.name}", "Exit and inlet angle (deg)", _SPAN_LABEL, angles),
+        Picture(f"Sections of {first.name}", "mm", "mm", shapes, "Hub, middle and tip.", to_scale=True),
+    ]
 
 
-def profile_pictures(points: Mapping[str, OperatingPoint], measured: Mapping[str, pd.DataFrame]) -> list[Picture]:
-    """For each row, along the span. `measured` holds tables like `OperatingPoint.profiles`, by the points' names."""
-    tables: list[tuple[str, pd.DataFrame, Any]] = [(name, point.profiles(), "line") for name, point in points.items()]
-    tables += [(name, table, "points") for name, table in measured.items()]
-    pictures = []
-    for row in next(iter(points.values())).grid.names:
-        parts = [(name, table[table["row"] == row], style) for name, table, style in tables]
-        for key, label in PROFILES.items():
-            series = [Series(name, part[key], 100 - part["span_pct_from_tip"], style) for name, part, style in parts]
-            pictures.append(
-                Picture(f"{row}: {label.partition(' (')[0].lower()}", label, "Span from the hub (%)", series)
-            )
-    return pictures
+def profile_pictures(
+    row: str, predicted: Mapping[str, pd.DataFrame], measured: Mapping[str, pd.DataFrame]
+) -> list[Picture]:
+    """Along one row's span, from tables like `OperatingPoint.profiles`, by the points' names."""
+    styled: list[tuple[Any, Mapping[str, pd.DataFrame]]] = [("line", predicted), ("points", measured)]
+    parts = [(name, table[table["row"] == row], style) for style, tables in styled for name, table in tables.items()]
+    return [
+        Picture(
+            f"{label.partition(' (')[0]} of {row}",
+            label,
+            _SPAN_LABEL,
+            [Series(name, part[key], 100 - part["span_pct_from_tip"], style) for name, part, style in parts],
+        )
+        for key, label in PROFILES.items()
+    ]
 
 
 def meridional_pictures(point: OperatingPoint) -> list[Picture]:
@@ -130,3 +130,15 @@ def loss_picture(closure: Closure, point: OperatingPoint, title: str) -> Picture
     table = loss_breakdown(closure, point)
     series = [Series(str(source), list(table.index), values, "bars") for source, values in table.items()]
     return Picture(title, "", "Mass-averaged loss coefficient", series)
+
+
+def parity_pictures(data: ElementData, predictions: Mapping[str, Floats], prefix: str = "") -> list[Picture]:
+    """Each (elements, 2) prediction against the measured deviation and loss."""
+    pictures = []
+    for column, label in enumerate(("deviation (deg)", "loss coefficient")):
+        measured = data.measured[:, column]
+        series = [Series(name, measured, values[:, column].round(4), "points") for name, values in predictions.items()]
+        ends = [measured.min(), measured.max()]
+        title = f"{prefix}{label}" if prefix else label.capitalize()
+        pictures.append(Picture(title, "Measured", "Predicted", [*series, Series("", ends, ends, "edge")]))
+    return pictures

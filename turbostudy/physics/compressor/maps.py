@@ -1,6 +1,7 @@
 """A compressor's map: its speed lines, beside any measurements."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -29,7 +30,8 @@ from turbostudy.progress import task
 from turbostudy.tables import read_table
 
 USUAL_SPEEDS = (50.0, 70.0, 80.0, 90.0, 100.0)
-MOST_SPEEDS, MOST_POINTS = 40, 200
+MOST_SPEEDS, MOST_POINTS, MOST_ELEMENTS = 40, 200, 500_000
+_SLOWEST, _FASTEST = 5, 150
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,15 +52,18 @@ class CompressorMap:
         points: int = 16,
         measured: pd.DataFrame | None = None,
     ) -> "CompressorMap":
-        """Without `speeds`, at the measured ones and at 100 %; with fewer than two measured, at the usual ones too."""
-        if not speeds:
-            tested = set() if measured is None else set(measured["speed_line_pct"])
-            speeds = [*tested, 100.0, *(USUAL_SPEEDS if len(tested) < 2 else ())]
-        speeds = sorted(set(map(float, speeds)))
-        if len(speeds) > MOST_SPEEDS or not all(5 <= speed <= 150 for speed in speeds):
-            raise InputError(f"speeds {speeds} must be up to {MOST_SPEEDS} numbers from 5 to 150, in per cent")
+        speeds = sorted(set(map(float, speeds or _usual_speeds(measured))))
+        if len(speeds) > MOST_SPEEDS:
+            raise InputError(f"{len(speeds)} speeds are too many; give up to {MOST_SPEEDS}")
+        for speed in speeds:
+            if not _SLOWEST <= speed <= _FASTEST:
+                raise InputError(f"the speed {speed:g} must be from {_SLOWEST} to {_FASTEST}, in per cent")
         if not 3 <= points <= MOST_POINTS:
             raise InputError(f"points = {points} must be from 3 to {MOST_POINTS}")
+        if (size := len(speeds) * points * len(compressor.machine.rows) * len(compressor.fractions)) > MOST_ELEMENTS:
+            raise InputError(
+                f"speeds × points × rows × streamlines is {size:,}, over the limit of {MOST_ELEMENTS:,}; ask for fewer"
+            )
         found = cls(compressor, {}, {}, {}, measured)
         with task("Speed lines", len(speeds)) as advance:
             for speed in speeds:
@@ -97,6 +102,11 @@ class CompressorMap:
         return {speed: [doubt(self.compressor, point) for point in line] for speed, line in self.points.items()}
 
     @cached_property
+    def peaks(self) -> dict[float, OperatingPoint]:
+        """Of efficiency."""
+        return {speed: self.lines[speed].peak_near(points) for speed, points in self.points.items()}
+
+    @cached_property
     def comparison(self) -> pd.DataFrame | None:
         return None if self.measured is None else compare(self.compressor, self.measured)
 
@@ -119,34 +129,35 @@ class CompressorMap:
         return [replace(picture, caption=picture.caption + caption) for picture in pictures]
 
     def _strokes(self, key: str) -> Series:
-        pairs = [pair for speed in self.points for pair in zip(self.points[speed], self.doubts[speed], strict=True)][
-            ::2
-        ]
+        pairs = [pair for speed, line in self.points.items() for pair in zip(line, self.doubts[speed], strict=True)]
+        pairs = pairs[::2]
         ends = np.array([-1, 1])
         x = joined(point.mass_flow + ends * spread.mass_flow * (key == "pressure_ratio") for point, spread in pairs)
         return Series(
             "Doubt", x, joined(getattr(p, key) + ends * getattr(spread, key) for p, spread in pairs), "outline"
         )
 
-    def profile_pictures(self, speed: float) -> list[Picture]:
-        """At up to three readings of this speed with measured blade elements; or else at stall, peak and open end."""
-        tables = self._measured_profiles()
+    def profile_pictures(self, speed: float) -> dict[str, list[Picture]]:
+        """By row: at up to three readings of this speed with blade elements, or else at stall, peak and open end."""
+        points, measured = self._readings(speed)
+        line = self.lines[speed]
+        points = points or {"Stall limit": line.stall, "Peak efficiency": self.peaks[speed], "Open": line.open_end}
+        predicted = {name: point.profiles() for name, point in points.items()}
+        return {row.name: profile_pictures(row.name, predicted, measured) for row in self.compressor.machine.rows}
+
+    def _readings(self, speed: float) -> tuple[dict[str, OperatingPoint], dict[str, pd.DataFrame]]:
+        """The solutions and the measured blade elements, by the readings' names."""
+        points, measured, tables = {}, {}, self._measured_profiles()
         if self.measured is not None and len(tables):
-            readings = self.measured[(self.measured["speed_line_pct"] == speed)]
+            readings = self.measured[self.measured["speed_line_pct"] == speed]
             readings = readings[readings["reading"].isin(tables["reading"])].sort_values("throttle")
-            points, measured = {}, {}
             spread = np.unique(np.linspace(0, len(readings) - 1, min(len(readings), 3)).astype(int))
             for reading in readings.iloc[spread].itertuples():
-                name = f"Reading {reading.reading}"
-                try:
+                with suppress(NotConverged):
+                    name = f"Reading {reading.reading}"
                     points[name] = self.compressor.solve(reading.rpm, throttle=reading.throttle)
-                except NotConverged:
-                    continue
-                measured[name] = tables[tables["reading"] == reading.reading]
-            if points:
-                return profile_pictures(points, measured)
-        line = self.lines[speed]
-        return profile_pictures({"Stall limit": line.stall, "Peak efficiency": line.peak, "Open": line.open_end}, {})
+                    measured[name] = tables[tables["reading"] == reading.reading]
+        return points, measured
 
     def _measured_profiles(self) -> pd.DataFrame:
         parts = []
@@ -156,6 +167,12 @@ class CompressorMap:
                 columns = {name: optional(table, name) for name in ("span_pct_from_tip", *PROFILES)}
                 parts.append(pd.DataFrame({"row": row.name, "reading": table.texts("reading"), **columns}))
         return pd.concat(parts) if parts else pd.DataFrame()
+
+
+def _usual_speeds(measured: pd.DataFrame | None) -> list[float]:
+    """Those measured, thinned if they are many, and 100 %; with fewer than two measured, the usual ones too."""
+    tested = [] if measured is None else sorted(set(measured["speed_line_pct"].clip(_SLOWEST, _FASTEST)), reverse=True)
+    return [*tested[:: len(tested) // MOST_SPEEDS + 1], 100.0, *(USUAL_SPEEDS if len(tested) < 2 else ())]
 
 
 def _named(speed: float) -> str:

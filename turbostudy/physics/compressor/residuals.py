@@ -4,6 +4,7 @@ Its length scales are fixed at differences that matter physically. Fitted ones c
 others, and predict unseen machines worse than no residual at all.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,11 +12,13 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from turbostudy.arrays import Floats
+from turbostudy.compiled import compiled
 from turbostudy.physics.compressor.records import Records
 from turbostudy.surrogates.kernels import squared_distances
 
 FEATURE_COUNT = 9
 _SIGNAL_SHARE = 0.5  # of the residuals' variance
+_FAR = 36.0  # a squared distance at which the correlation, 1.5e-8, is taken as none
 
 
 def _features(e: Records) -> Floats:
@@ -39,6 +42,17 @@ def _correlation(a: Floats, b: Floats) -> Floats:
     return np.exp(-0.5 * np.minimum(squared_distances(a, b), 100))  # exp is slow where it underflows
 
 
+@compiled
+def _add_near(distances: Floats, weights: Floats, mean: Floats) -> None:
+    """Add correlations times `weights` to `mean`, from squared distances. Most pairs are far, and cost no exp."""
+    for n in range(len(distances)):
+        for m in range(len(weights)):
+            if distances[n, m] < _FAR:
+                correlation = math.exp(-0.5 * distances[n, m])
+                mean[n, 0] += correlation * weights[m, 0]
+                mean[n, 1] += correlation * weights[m, 1]
+
+
 @dataclass(frozen=True, eq=False)
 class Residuals:
     features: Floats  # (elements, features)
@@ -55,8 +69,16 @@ class Residuals:
         noise = (1 - _SIGNAL_SHARE) / _SIGNAL_SHARE * np.eye(len(self.features))
         return cholesky(_correlation(self.features, self.features) + noise, lower=True)
 
+    @cached_property
+    def _lifted(self) -> Floats:
+        """Times (x, |x|², 1), it gives the squared distances from x in one product."""
+        return np.vstack([-2 * self.features.T, np.ones(len(self.features)), (self.features**2).sum(axis=1)])
+
     def mean(self, elements: Records) -> Floats:
-        return _correlation(_features(elements), self.features) @ self.weights
+        x, mean = _features(elements), np.zeros((len(elements), 2))
+        lifted = np.column_stack([x, (x**2).sum(axis=1), np.ones(len(x))])
+        _add_near(lifted @ self._lifted, np.ascontiguousarray(self.weights), mean)
+        return mean
 
     def familiarity(self, elements: Records) -> Floats:
         """The share of the process's variance that the data explain at each element: 0 far from them."""

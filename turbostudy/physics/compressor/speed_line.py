@@ -1,7 +1,7 @@
 """A speed line from its stall limit, through choke, to wide-open throttle."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -145,9 +145,13 @@ class SpeedLine:
     @cached_property
     def peak(self) -> OperatingPoint:
         """The point of highest efficiency."""
+        return self.peak_near(self.points(7))
+
+    def peak_near(self, points: Sequence[OperatingPoint]) -> OperatingPoint:
+        """The same, sought about the best of these, which are in order of throttle."""
         from scipy.optimize import minimize_scalar
 
-        tried = self.points(7)
+        tried = list(points)
         best = int(np.nanargmax([point.efficiency for point in tried]))
 
         def shortfall(throttle: float) -> float:

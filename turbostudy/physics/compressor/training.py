@@ -5,8 +5,9 @@ machines are far from independent, so each family counts as a few observations h
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,8 @@ from turbostudy.progress import task
 
 _POINT_SCATTER = np.array([0.03, 0.015, 0.007])  # relative pressure rise, efficiency, and relative flow at choke
 _ELEMENTS_A_FAMILY, _POINTS_A_FAMILY = 15, 10  # the independent observations that a family is worth
+_POINTS_OF_ONE_MACHINE = 100  # likewise, when it alone is calibrated
+_MOST_GUIDES, _STEPS = 40, 3
 _PRIOR = np.array([each.prior for each in CONSTANTS.values()], float)
 _DOUBT = np.array([each.doubt for each in CONSTANTS.values()], float)
 _LOW = np.array([each.low for each in CONSTANTS.values()], float)
@@ -64,8 +67,8 @@ class TrainingData:
         return TrainingData(self.elements.subset(~np.isin(self.elements.family, families)), lines)
 
 
-def closure_at(values: Floats, name: str = "corrected") -> Correlations:
-    return Correlations(name, dict(zip(CONSTANTS, values.tolist(), strict=True)))
+def closure_at(values: Floats) -> Correlations:
+    return Correlations("corrected", dict(zip(CONSTANTS, values.tolist(), strict=True)))
 
 
 def sensitivities(compressor: Compressor, closure: Correlations, point: OperatingPoint) -> Floats:
@@ -100,39 +103,79 @@ def element_equations(data: ElementData) -> tuple[Floats, Floats]:
     return (terms[:, None] * groups * scale[..., None]).reshape(-1, len(CONSTANTS)), (data.measured * scale).ravel()
 
 
-class LineEquations:
-    """The speed lines' errors, linearised about given constants."""
+class _Case(NamedTuple):
+    """A measured point to be matched."""
 
-    def __init__(self, lines: Sequence[SpeedLines], worth: float) -> None:
+    compressor: Compressor
+    point: Any  # a line of `measured_points`
+    scale: Floats  # of its three errors
+    guide: int  # the case whose slopes it takes
+
+
+def _guides(points: pd.DataFrame) -> pd.Series:
+    """For each point, the label of one near it on its speed line. Slopes are found at those alone."""
+    guides = points.index.to_series()
+    if len(points) > _MOST_GUIDES:
+        for _, line in points.sort_values("throttle").groupby("speed_line_pct"):
+            count = min(max(round(_MOST_GUIDES * len(line) / len(points)), 2), len(line))
+            for labels in np.array_split(line.index.to_numpy(), count):
+                guides[labels] = labels[len(labels) // 2]
+    return guides
+
+
+class LineEquations:
+    """The speed lines' errors, linearised about given constants.
+
+    Slopes cost a solution a constant, so they are found once, about `closure`, and serve every step and subset.
+    """
+
+    def __init__(self, lines: Sequence[SpeedLines], worth: float, closure: Correlations) -> None:
         counts: Counter[str] = Counter()
         for each in lines:
             counts[each.family] += len(each.points)
-        self.cases = []
+        self.cases: list[_Case] = []
         for each in lines:
             weight = np.sqrt(min(worth / counts[each.family], 1.0))
-            for point, choked in zip(each.points.itertuples(), choke_points(each.points), strict=True):
-                if point.pressure_ratio > 1 and np.isfinite(point.efficiency):
-                    self.cases.append((each.compressor, point, np.array([weight, weight, choked]) / _POINT_SCATTER))
-        self.slopes = np.zeros((len(self.cases), 3, len(CONSTANTS)))
-        self.solved = 0
-
-    def about(self, values: Floats, closure: Correlations, new_slopes: bool) -> tuple[Floats, Floats]:
-        """As `element_equations`. Points that have no solution are left out, and outliers count for less."""
-        errors, scales = np.zeros((2, len(self.cases), 3))
-        with task("Fitting speed lines", len(self.cases)) as advance:
-            for index, (compressor, measured, scale) in enumerate(self.cases):
+            points = each.points.assign(choked=choke_points(each.points))
+            points = points[(points["pressure_ratio"] > 1) & np.isfinite(points["efficiency"])].reset_index(drop=True)
+            self.cases += [
+                _Case(each.compressor, point, np.array([weight, weight, point.choked]) / _POINT_SCATTER, guide)
+                for point, guide in zip(points.itertuples(), len(self.cases) + _guides(points), strict=True)
+            ]
+        guides = {case.guide: self.cases[case.guide] for case in self.cases}
+        self._slopes = {}
+        with task("Finding how each constant acts", len(guides)) as advance:
+            for index, case in guides.items():
+                if point := _solved(case, closure):
+                    self._slopes[index] = sensitivities(case.compressor, closure, point)
                 advance(1)
-                try:
-                    point = compressor.with_closure(closure).solve(measured.rpm, throttle=measured.throttle)
-                except NotConverged:
-                    continue
-                if new_slopes:
-                    self.slopes[index] = sensitivities(compressor, closure, point)
-                errors[index] = np.nan_to_num(_outputs(measured) - _outputs(point))
-                scales[index] = scale / np.sqrt(np.maximum(abs(errors[index]) / (3 * _POINT_SCATTER), 1))
-        self.solved = int(scales.any(axis=1).sum())
-        matrix = (self.slopes * scales[..., None]).reshape(-1, len(CONSTANTS))
-        return matrix, matrix @ values + (errors * scales).ravel()
+
+    def about(self, values: Floats, closure: Correlations, without: Collection[float] = ()) -> tuple[Floats, Floats]:
+        """As `element_equations`, but for the speed lines `without`.
+
+        Points that have no solution are left out, and outliers count for less.
+        """
+        cases = [case for case in self.cases if case.guide in self._slopes and case.point.speed_line_pct not in without]
+        slopes, errors = [], []
+        with task("Fitting speed lines", len(cases)) as advance:
+            for case in cases:
+                if point := _solved(case, closure):
+                    error = np.nan_to_num(_outputs(case.point) - _outputs(point))
+                    scale = case.scale / np.sqrt(np.maximum(abs(error) / (3 * _POINT_SCATTER), 1))
+                    slopes.append(self._slopes[case.guide] * scale[:, None])
+                    errors.append(error * scale)
+                advance(1)
+        if not slopes:
+            raise InputError("none of the measured points can be solved; check the machine with 'turbostudy map'")
+        matrix = np.vstack(slopes)
+        return matrix, matrix @ values + np.concatenate(errors)
+
+
+def _solved(case: _Case, closure: Correlations) -> OperatingPoint | None:
+    try:
+        return case.compressor.with_closure(closure).solve(case.point.rpm, throttle=case.point.throttle)
+    except NotConverged:
+        return None
 
 
 def most_probable(equations: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:
@@ -142,36 +185,44 @@ def most_probable(equations: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, F
     return values, np.linalg.inv(matrix.T @ matrix) * np.outer(_DOUBT, _DOUBT)
 
 
+def _values(closure: Correlations) -> Floats:
+    return np.array([closure.constants[name] for name in CONSTANTS])
+
+
 def _refined(
-    fixed: list[tuple[Floats, Floats]], lines: LineEquations, start: Floats, closure: Correlations
+    fixed: list[tuple[Floats, Floats]], lines: LineEquations, closure: Correlations, without: Collection[float] = ()
 ) -> Correlations:
-    """Slopes cost a solution a constant, so later steps reuse them."""
-    values, covariance = start, most_probable(fixed)[1]
-    for new_slopes in (True, False, False) if lines.cases else ():
-        closure = replace(closure, constants=closure_at(values).constants)
-        found, covariance = most_probable([*fixed, lines.about(values, closure, new_slopes)])
-        if not lines.solved:
-            raise InputError("none of the measured points can be solved; check the machine with 'turbostudy map'")
+    values, covariance = _values(closure), most_probable(fixed)[1]
+    for _ in range(_STEPS if lines.cases else 0):
+        found, covariance = most_probable([*fixed, lines.about(values, closure, without)])
         values = values + 0.9 * (found - values)
-    return replace(closure, constants=closure_at(values).constants, covariance=covariance)
+        closure = replace(closure, constants=closure_at(values).constants)
+    return replace(closure, covariance=covariance)
 
 
 def train_corrected(data: TrainingData) -> Correlations:
     """The correlations with their constants refitted, and residuals that fade away from the blade elements."""
     fixed = [(np.diag(1 / _DOUBT), _PRIOR / _DOUBT), element_equations(data.elements)]
-    start = most_probable(fixed)[0]
-    closure = _refined(fixed, LineEquations(data.lines, _POINTS_A_FAMILY), start, closure_at(start))
+    start = closure_at(most_probable(fixed)[0])
+    closure = _refined(fixed, LineEquations(data.lines, _POINTS_A_FAMILY, start), start)
     residuals = None
     if len(data.elements):
-        left = data.elements.measured - closure_at(start).predict(data.elements.elements)
+        left = data.elements.measured - start.predict(data.elements.elements)
         residuals = Residuals.fit(data.elements.elements, left)
     return replace(closure, residuals=residuals, trained_on=tuple(data.families))
 
 
-def calibrate(lines: SpeedLines, closure: Correlations) -> Correlations:
-    """`closure` with its constants moved as little as matching one machine's speed lines needs."""
-    start = np.array([closure.constants[name] for name in CONSTANTS])
-    doubt = 0.5 * _DOUBT  # one machine's constants differ from those that suit all machines by about this
-    equations = LineEquations([lines], 100)
-    fitted = _refined([(np.diag(1 / doubt), start / doubt)], equations, start, closure)
-    return replace(fitted, name="calibrated", trained_on=tuple(dict.fromkeys([*closure.trained_on, lines.family])))
+class Calibration:
+    """Moves a closure's constants as little as matching one machine's speed lines needs."""
+
+    def __init__(self, lines: SpeedLines, closure: Correlations) -> None:
+        self._lines, self._closure = lines, closure
+        self._equations = LineEquations([lines], _POINTS_OF_ONE_MACHINE, closure)
+
+    def fit(self, without: Collection[float] = ()) -> Correlations:
+        """To all speed lines but those at the speeds `without`, in per cent."""
+        doubt = 0.5 * _DOUBT  # one machine's constants differ from those that suit all machines by about this
+        prior = np.diag(1 / doubt), _values(self._closure) / doubt
+        fitted = _refined([prior], self._equations, self._closure, without)
+        families = dict.fromkeys([*self._closure.trained_on, self._lines.family])
+        return replace(fitted, name="calibrated", trained_on=tuple(families))

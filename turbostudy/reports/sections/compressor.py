@@ -1,33 +1,13 @@
-"""The sections of a compressor's map, training and calibration pages, from tables and pictures."""
+"""A compressor's errors against its measured speed lines, as a table and in words."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple
 from typing import Any
 
-import pandas as pd
-
-from turbostudy.pictures import Picture
-from turbostudy.reports.blocks import Block, Section, Table, Text
-from turbostudy.reports.sections.physics import draw
+from turbostudy.reports.blocks import Table
 from turbostudy.reports.wording import counted, number
 
 _SCORES = ("Points", "Unsolved", "Capped", "Pressure rise (% rms)", "Efficiency (points rms)", "Choke flow (% rms)")
-
-
-def section(title: str, *parts: str | Block | Iterable[Picture]) -> Section:
-    """Of paragraphs, blocks and lists of pictures, in order."""
-    blocks: list[Block] = []
-    for part in parts:
-        if isinstance(part, str):
-            blocks.append(Text(part))
-        else:
-            blocks += map(draw, part) if isinstance(part, Iterable) else [part]
-    return Section(title, blocks)
-
-
-def frame_table(frame: pd.DataFrame, corner: str, caption: str) -> Table:
-    """With its index as the first column, under `corner`."""
-    return Table([corner, *map(str, frame.columns)], list(frame.itertuples(name=None)), caption)
 
 
 def score_table(scores: Mapping[str, Any], corner: str) -> Table:

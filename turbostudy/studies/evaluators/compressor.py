@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from turbostudy.physics.geometry import BladeRow
 
 MODEL_VERSION = 1  # raise when a change to the physics alters results, so that old runs are not mixed in
+_ROWS_DRAWN = 6
 _THROTTLING = {"throttle": "kg/s", "target_flow": "kg/s", "target_pressure_ratio": ""}
 _AT_THE_POINT = {"mass_flow": "kg/s", "pressure_ratio": "", "temperature_ratio": "", "efficiency": ""}
 _OF_THE_LINE = {"stall_margin": "", "stall_flow": "kg/s", "choke_flow": "kg/s", "peak_efficiency": ""}
@@ -115,7 +116,9 @@ class CompressorEvaluator(Evaluator):
             with suppress(RunFailed):
                 machines[name] = physics.varied(self._machine, self._values(inputs))
                 lines[name] = self._line(inputs)[0].points()
-        return performance_pictures(lines) + blade_pictures(machines)
+        changed = [row.name for row in self._machine.rows if any(m.row(row.name) is not row for m in machines.values())]
+        versions = [{name: machine.row(row) for name, machine in machines.items()} for row in changed[:_ROWS_DRAWN]]
+        return performance_pictures(lines) + [picture for each in versions for picture in blade_pictures(each)]
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
         from turbostudy.physics.compressor.blade_shapes import blade_rows

@@ -14,13 +14,13 @@ from turbostudy.errors import InputError, located
 from turbostudy.files import make_folder
 from turbostudy.progress import shown, task
 from turbostudy.reports.blocks import Figure, Section, Text
+from turbostudy.reports.drawing import frame_table
 from turbostudy.reports.figures import literal
 from turbostudy.reports.page import write_page
-from turbostudy.reports.sections.compressor import frame_table
 from turbostudy.reports.wording import counted, number
 from turbostudy.surrogates import MultiOutputGP
 from turbostudy.tables import read_table, write_table
-from turbostudy.workflows import comparison_protocol as protocol
+from turbostudy.workflows.papers import comparison_protocol as protocol
 
 _Counts = Annotated[list[settings.Count], Field(min_length=1)]
 

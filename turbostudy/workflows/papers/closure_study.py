@@ -13,8 +13,9 @@ from turbostudy import settings
 from turbostudy.arrays import Floats
 from turbostudy.errors import located
 from turbostudy.files import make_folder
-from turbostudy.physics.compressor import checked, load_closure, load_machine
+from turbostudy.physics.compressor import Machine, checked, load_closure, load_machine
 from turbostudy.physics.compressor.closure import CORRELATIONS, Closure
+from turbostudy.physics.compressor.drawings import parity_pictures
 from turbostudy.physics.compressor.element_tables import ElementData
 from turbostudy.physics.compressor.learned import TARGETS
 from turbostudy.physics.compressor.maps import CompressorMap, compared_pictures
@@ -24,10 +25,11 @@ from turbostudy.physics.compressor.validation import element_errors, shipped_dat
 from turbostudy.pictures import Picture, Series
 from turbostudy.progress import shown, task
 from turbostudy.reports.blocks import Section, Table
+from turbostudy.reports.drawing import frame_table, section
 from turbostudy.reports.page import write_page
-from turbostudy.reports.sections.compressor import frame_table, score_sentence, score_table, section
+from turbostudy.reports.sections.compressor import score_sentence, score_table
 from turbostudy.tables import write_table
-from turbostudy.workflows.train import model_section, parity_pictures
+from turbostudy.workflows.train import model_section
 
 _MODELS = ("SVR", "GPR")
 _PAPER_INPUTS = {  # its Table 2
@@ -150,7 +152,7 @@ def _by_speed(comparisons: pd.DataFrame) -> list[Table]:
     return [frame_table(scores[key].unstack()[order], "Speed (%)", caption) for key, caption in captions.items()]
 
 
-def _fan(machine: Any, speeds: list[float], closures: Mapping[str, Closure]) -> Section:
+def _fan(machine: Machine, speeds: list[float], closures: Mapping[str, Closure]) -> Section:
     measured, compressor = measured_points(machine), checked(machine, CORRELATIONS)
     maps = {
         name: CompressorMap.of(compressor.with_closure(each), speeds, 12, measured) for name, each in closures.items()
