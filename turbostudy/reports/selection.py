@@ -1,5 +1,7 @@
 """Which runs and variables a page shows when there are too many for it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -43,3 +45,8 @@ def leading_responses(result: Result) -> list[str]:
     found = result.summary.get("optimization", {"maximize": [], "minimize": []})
     names = dict.fromkeys([*found["maximize"], *found["minimize"], *result.summary["responses"]])
     return [name for name in names if name in result.summary["responses"]]
+
+
+def objectives_first(result: Result, by_response: dict[str, Any]) -> list[tuple[str, Any]]:
+    places = {name: place for place, name in enumerate(leading_responses(result))}
+    return sorted(by_response.items(), key=lambda item: places.get(item[0], len(places)))

@@ -96,7 +96,25 @@ function paced(action) {
   };
 }
 
+/** A section of three or more headed parts shows one at a time. On paper it shows them all. */
+function tabs(section) {
+  const parts = [];
+  for (const child of section.children) {
+    if (child.matches(".headings")) parts.push([]);
+    parts.at(-1)?.push(child);
+  }
+  if (parts.length < 3) return;
+  const buttons = parts.map(([heading], index) => make("button", { onclick: () => show(index) }, heading.textContent.trim()));
+  function show(chosen) {
+    buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
+    parts.forEach((part, index) => part.forEach((each, place) => each.classList.toggle("away", index !== chosen || !place)));
+  }
+  parts[0][0].before(make("div", { class: "tabs" }, ...buttons));
+  show(0);
+}
+
 function start(widgets) {
+  document.querySelectorAll("section").forEach(tabs);
   const waiting = new Set(document.querySelectorAll(".plot, [data-widget]"));
   function draw(element) {
     if (!waiting.delete(element)) return;

@@ -5,6 +5,7 @@ from typing import Any
 from turbostudy.reports.blocks import Block, Figure, Heading, Section, Text
 from turbostudy.reports.figures import BLUE, GREEN, GREY, RED, axes, bars, line, literal, points
 from turbostudy.reports.panels import panels
+from turbostudy.reports.selection import objectives_first
 from turbostudy.reports.wording import counted, label
 from turbostudy.studies.results import Result
 
@@ -22,7 +23,7 @@ _SOURCES = {
 def build(result: Result) -> Section:
     ranked = result.summary["sensitivity"]
     blocks: list[Block] = _preamble(result) if any("shapley" in found for found in ranked.values()) else []
-    for name, found in ranked.items():
+    for name, found in objectives_first(result, ranked):
         blocks.append(Heading(name))
         if "withheld" in found:
             blocks.append(Text(f"No indices are given, because {found['withheld']}."))

@@ -7,6 +7,7 @@ import numpy as np
 from turbostudy.reports.blocks import Block, Figure, Heading, Section, Table, Text
 from turbostudy.reports.figures import BLUE, GREY, RED, axes, line, points
 from turbostudy.reports.sections.fitting import fitting_figures
+from turbostudy.reports.selection import objectives_first
 from turbostudy.reports.wording import label
 from turbostudy.studies.results import Result
 from turbostudy.surrogates.posterior import Z_95
@@ -17,7 +18,7 @@ _SETS = {"train": "Design runs", "test": "Test runs"}
 
 def build(result: Result) -> Section:
     blocks: list[Block] = []
-    for name, details in result.details["surrogates"].items():
+    for name, details in objectives_first(result, result.details["surrogates"]):
         found, held, axis = result.summary["surrogates"][name], details["held_out"], label(result, name)
         blocks += [
             Heading(name),
