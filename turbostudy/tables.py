@@ -31,7 +31,7 @@ _UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SAMPLE_ROWS = 200
 
-Row = tuple[int, list[str]]  # the line number and the cells
+Row = tuple[int, tuple[str, ...]]  # the line number and the cells; the garbage collector passes over tuples of text
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Table:
     path: Path
     header: list[str]
     units: list[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]]
     lines: list[int]
 
     def __len__(self) -> int:
@@ -77,7 +77,8 @@ class Table:
 
     def texts(self, name: str) -> list[str]:
         index = self.index(name)
-        return [_as_typed(row[index]) for row in self.rows]
+        cells = [row[index] for row in self.rows]
+        return list(map(_as_typed, cells)) if "'" in "".join(cells) else cells
 
     def holds_numbers(self, name: str) -> bool:
         """Whether at least half of the filled cells are numbers, so that any other text is a slip."""
@@ -146,18 +147,13 @@ def read_table(path: str | Path) -> Table:
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is over {MAX_BYTES // 10**6} MB; keep only the rows and columns needed")
     found = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
-    rows = [(line, cells) for line, cells in found if any(cells)]
+    rows = [row for row in found if any(row[1])]
     if len(rows) < 2:
         raise InputError(f"{path}: needs a header row and at least one row of values")
     start, has_units = _find_header(rows)
-    header = [_as_typed(cell) for cell in rows[start][1]]
+    header, units = rows[start][1], rows[start + 1][1] if has_units else ()
     width = _filled_width(header)
-    units = rows[start + 1][1] if has_units else []
-    body = [
-        (line, cells)
-        for line, cells in rows[start + 1 + has_units :]
-        if cells != rows[start][1] and not (cells[0].startswith("# ") or cells[0] == "#")
-    ]
+    body = [row for row in rows[start + 1 + has_units :] if row[1] != header and row[1][0][:2] not in ("# ", "#")]
     while len(body) > 1 and _ends_in_summary(body):
         body.pop()
     if not body:
@@ -169,8 +165,9 @@ def read_table(path: str | Path) -> Table:
                 f"{path}, row {line}: has {len(cells)} cells under {width} headers; look for a missing "
                 "header, a missing separator or a decimal comma"
             )
-    padded = [(cells + [""] * width)[:width] for cells in (header, units, *(cells for _, cells in body))]
-    return Table(path, padded[0], padded[1], padded[2:], [line for line, _ in body])
+    every = (header, units, *(cells for _, cells in body))
+    header, units, *padded = (cells if len(cells) == width else (cells + ("",) * width)[:width] for cells in every)
+    return Table(path, list(map(_as_typed, header)), list(units), padded, [line for line, _ in body])
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:
@@ -247,7 +244,7 @@ def _find_header(rows: list[Row]) -> tuple[int, bool]:
     start = next((index for index in wide[:10] if not numeric[index]), wide[0])
     if sum(numeric[:start]) > sum(numeric[start:]):  # a row of text among the values, not above them
         start = wide[0]
-    below = top[start + 1] if start + 2 < len(top) else []
+    below = top[start + 1] if start + 2 < len(top) else ()
     is_units = (
         bool(below)
         and numeric[start + 2]
@@ -276,7 +273,7 @@ def _text_rows(path: Path) -> Iterable[Row]:
         # Decimal commas can split lines evenly too, so the comma comes last and loses ties.
         delimiter = max("\t;,", key=evenness)
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != "\t")
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        rows = [(reader.line_num, tuple(map(str.strip, cells))) for cells in reader]
     except csv.Error as error:
         raise InputError(f"{path}: is not a readable table ({error}); look for an unclosed quote") from None
     return rows[1:] if text.startswith("sep=") else rows
@@ -292,7 +289,7 @@ def _workbook_rows(path: Path) -> Iterable[Row]:
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
     cells_by_row = sheet.to_python(skip_empty_area=False)
-    return [(line, [_cell_text(cell) for cell in cells]) for line, cells in enumerate(cells_by_row, 1)]
+    return [(line, tuple(map(_cell_text, cells))) for line, cells in enumerate(cells_by_row, 1)]
 
 
 def _cell_text(cell: object) -> str:

@@ -20,8 +20,8 @@ from turbostudy.studies.study import MAX_VARIABLES
 from turbostudy.studies.table_runs import column_names, implied_variable, rows_where, runs_of
 from turbostudy.tables import Table
 
-MAX_ROWS = 100_000
-MAX_RESPONSES = 100
+MAX_ROWS = 1_000_000
+MAX_RESPONSES = 1000
 _MOST_SUGGESTIONS = 200
 Names = str | Sequence[str]
 
@@ -126,7 +126,7 @@ def _check_roles(table: Table, inputs: list[str], outputs: list[str], goal: Goal
         raise InputError("name at least one column in --inputs and one in --outputs")
     if len(inputs) > MAX_VARIABLES or len(outputs) > MAX_RESPONSES:
         raise InputError(
-            f"{len(inputs)} inputs and {len(outputs)} outputs are named; name up to {MAX_VARIABLES} and {MAX_RESPONSES}"
+            f"{len(inputs)} inputs and {len(outputs)} outputs are named; name up to {MAX_VARIABLES} and {MAX_RESPONSES:,}"
         )
     for name in outputs:
         if table.index(name) in map(table.index, inputs):
