@@ -5,8 +5,10 @@ import pytest
 from scipy.spatial.distance import pdist
 from scipy.stats import qmc
 
+from turbostudy import doe
 from turbostudy.doe import Continuous, Levels, Space, design_quality, latin_hypercube, sequence_design
 from turbostudy.doe.hypercube import hypercube_design
+from turbostudy.errors import InputError
 from turbostudy.expressions import parse_limits
 
 
@@ -64,3 +66,29 @@ def test_quality_is_measured_in_the_unit_cube():
     assert (found.runs, found.distinct, found.orthogonal) == (20, 10, False)
     assert found.minimum_distance == pytest.approx(pdist(unit).min())
     assert found.largest_correlation == pytest.approx(abs(np.corrcoef(unit.T)[0, 1]))
+
+
+WIDE = doe.Space([doe.Continuous(f"x{index}", 0, 1) for index in range(200)])
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: doe.full_factorial([2] * 30), "limit with 30 factors is 1,000,000"),
+        (lambda: doe.latin_hypercube(10**7, 10), "1,000,000"),
+        (lambda: doe.latin_hypercube(10**6, 200), "150,000"),
+        (lambda: doe.latin_hypercube(10, 5000), "1,000 factors"),
+        (lambda: doe.latin_hypercube(10.5, 2), "whole numbers"),
+        (lambda: doe.sobol_sequence(10**9, 10), "1,000,000"),
+        (lambda: doe.halton_sequence(0, 10), "at least 1"),
+        (lambda: doe.orthogonal_array([2] * 2000), "255 factors"),
+        (lambda: doe.fractional_factorial(2000), "255 factors"),
+        (lambda: doe.box_behnken(1000), "30,000"),
+        (lambda: doe.morris_design(WIDE, 10_000), "fewer trajectories"),
+        (lambda: doe.saltelli_design(WIDE, 2**20), "fewer samples"),
+        (lambda: doe.anova(doe.sequence_design(WIDE, 64, "sobol").points, range(64)), "1,000 levels"),
+    ],
+)
+def test_a_size_past_the_limits_is_refused(make, limit):
+    with pytest.raises(InputError, match=limit):
+        make()

@@ -10,6 +10,7 @@ from turbostudy.arrays import Floats, Ints
 from turbostudy.doe.design import Design, level_counts, numbered, on_levels
 from turbostudy.doe.factorial import fractional_factorial, full_factorial, plackett_burman
 from turbostudy.doe.response_surface import box_behnken, central_composite, definitive_screening
+from turbostudy.doe.sizes import check_size
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Continuous, Levels
 from turbostudy.errors import InputError
@@ -75,6 +76,7 @@ def _surface(kind: str, space: Space, make: Callable[[int], Floats]) -> Design:
         each for each, bent in zip(space, curved, strict=True) if not bent and level_counts(Space([each])) > [1]
     ]:
         grid = full_factorial_design(Space(others)).points
+        check_size(len(grid) * len(points), len(space), "use 'd_optimal', which need not repeat at every choice")
         points = grid.merge(points.drop(columns=grid.columns), how="cross")[space.names]
     return Design(kind, space, numbered(points))
 

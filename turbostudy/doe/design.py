@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from turbostudy.arrays import Floats, Ints
+from turbostudy.doe.sizes import check_size
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Continuous
 from turbostudy.errors import InputError
@@ -40,11 +41,13 @@ class Design:
 
     def replicated(self, times: int) -> "Design":
         """The whole design `times` over."""
+        check_size(max(len(self), 1) * times, len(self.space))
         return replace(self, points=numbered(pd.concat([self.points] * times)))
 
     def crossed(self, outer: "Design") -> "Design":
         """Each of these runs at every run of a design over noise variables: Taguchi's outer array."""
         space = Space([*self.space, *outer.space])
+        check_size(len(self) * len(outer), len(space), "use fewer levels or fewer noise variables")
         points = numbered(self.points.merge(outer.points, how="cross"))
         return Design(self.kind, space, points, {**self.settings, "noise": outer.space.names})
 

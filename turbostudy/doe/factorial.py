@@ -11,10 +11,11 @@ from functools import cache
 import numpy as np
 
 from turbostudy.arrays import Ints
+from turbostudy.doe.sizes import check_size
 from turbostudy.errors import InputError
 
-MAX_FULL = 1_000_000
 MAX_FRACTION = 4096
+MAX_ARRAY_FACTORS = 255
 _LONGEST_WORD = 8
 _BEAM = 24
 
@@ -23,11 +24,7 @@ def full_factorial(levels: Sequence[int]) -> Ints:
     """Level indices, (runs, factors), of every combination."""
     if not len(levels) or min(levels) < 2:
         raise InputError(f"each factor of a factorial needs at least 2 levels, not {list(levels)}")
-    if math.prod(levels) > MAX_FULL:
-        raise InputError(
-            f"a full factorial would take {math.prod(levels):,} runs, and the limit is {MAX_FULL:,}; "
-            "use fewer levels, or an orthogonal array"
-        )
+    check_size(math.prod(map(int, levels)), len(levels), "use fewer levels, or an orthogonal array")
     return np.column_stack(np.unravel_index(np.arange(math.prod(levels)), levels))
 
 
@@ -37,8 +34,11 @@ def fractional_factorial(factors: int, *, resolution: int | None = None, runs: i
     Without `runs` it is the smallest with that `resolution`. The default, 4, keeps main effects clear of
     two-factor interactions; 5 keeps those clear of each other; 3 only keeps main effects apart.
     """
-    if factors < 1 or not 3 <= (resolution or 3) <= _LONGEST_WORD:
-        raise InputError(f"a fraction needs a factor, and a resolution from 3 to {_LONGEST_WORD}")
+    if not 1 <= factors <= MAX_ARRAY_FACTORS or not 3 <= (resolution or 3) <= _LONGEST_WORD:
+        raise InputError(
+            f"a fraction takes 1 to {MAX_ARRAY_FACTORS} factors and a resolution from 3 to {_LONGEST_WORD}, "
+            f"not {factors} and {resolution or 4}"
+        )
     sizes = [2**bits for bits in range(factors.bit_length(), min(factors + 1, MAX_FRACTION.bit_length()))]
     if runs is not None and runs not in sizes:
         raise InputError(f"runs = {runs} does not suit {factors} factors; choose from {', '.join(map(str, sizes))}")
@@ -80,8 +80,10 @@ def _beam_search(
         options: dict[tuple[int, ...], tuple[tuple[int, ...], Ints]] = {}
         for words, columns, products in beam:
             allowed = pool[~products[: resolution - 1, pool].any(axis=0)]
-            patterns, first = np.unique(products[:, allowed].T + words, axis=0, return_index=True)
-            for pattern, column in zip(patterns[:_BEAM].tolist(), allowed[first].tolist(), strict=False):
+            allowed = allowed[np.lexsort(products[::-1, allowed])]
+            patterns = products[:, allowed].T + words
+            first = np.flatnonzero(np.diff(patterns, axis=0, prepend=-1).any(axis=1))[:_BEAM]
+            for pattern, column in zip(patterns[first].tolist(), allowed[first].tolist(), strict=True):
                 options.setdefault(tuple(pattern), ((*columns, column), products))
         beam = []
         for words in sorted(options)[:_BEAM]:

@@ -6,13 +6,14 @@ import pandas as pd
 from turbostudy.arrays import Floats, Ints, Seed
 from turbostudy.compiled import compiled
 from turbostudy.doe.design import Design, numbered
+from turbostudy.doe.sizes import check_size
 from turbostudy.doe.space import Space
-from turbostudy.errors import InputError
 
 _SWEEPS = 1000  # swaps to try for each number in a small design
 _WORK = 100_000_000  # distance updates to spend on a large design
 _MOST_ANNEALED = 2000  # the distance matrix grows as the square of this
 _MOST_PARTED = 30_000  # and so does the search for each run's nearest neighbour
+_MOST_SPARE = 20_000  # candidates to replace runs that repeat or break a limit
 _CORRELATION_COST = 8.0  # how strongly the correlation of factors counts against the crowding of runs
 
 
@@ -22,8 +23,7 @@ def latin_hypercube(runs: int, factors: int, *, seed: Seed = None, avoid: Floats
     The runs are spread apart, from each other and from the rows of `avoid`, and the factors are nearly
     uncorrelated. Above 30,000 runs only the correlation is lowered.
     """
-    if runs < 1 or factors < 1:
-        raise InputError(f"a Latin hypercube needs at least 1 run and 1 factor, not {runs} and {factors}")
+    check_size(runs, factors)
     rng = np.random.default_rng(seed)
     cells = (rng.permuted(np.tile(np.arange(runs), (factors, 1)), axis=1) + 0.5) / runs
     if factors > 1 and runs > 2 * factors:
@@ -54,7 +54,7 @@ def _annealed(cells: Floats, fixed: Floats, rng: np.random.Generator) -> Floats:
     spacing = np.median(distances[:runs].min(axis=1)) + runs**-2  # the unit of squared distance from here on
     distances = (distances / spacing + 0.02).astype(np.float32)  # the margin keeps every crowding finite
     cost = _CORRELATION_COST * runs / factors * (spacing / products[0, 0]) ** 2
-    swaps = min(_SWEEPS * runs * factors, _WORK // (len(distances) + 150))
+    swaps = min(_SWEEPS * runs * factors, _WORK // (len(distances) + max(150, 3 * factors - 450)))
     scaled = np.ascontiguousarray(cells / np.sqrt(spacing), dtype=np.float32)
     temperatures = np.geomspace(0.03, 0.003, swaps) / np.sqrt(max(factors / 6, 1))
     work = np.empty((3, len(distances)), dtype=np.float32)
@@ -160,21 +160,27 @@ def hypercube_design(space: Space, runs: int, *, seed: Seed = None, taken: pd.Da
     points = points.iloc[space.fresh(points, taken) if space.pool is None else []]
     if len(points) < runs:
         placed = points if taken is None else pd.concat([taken[space.names], points])
-        spare = space.candidates(max(1000, 10 * runs), rng, placed)
-        chosen = _farthest(space.encode(spare), space.encode(placed), runs - len(points))
+        spare = space.candidates(max(1000, min(10 * runs, _MOST_SPARE), 2 * (runs - len(points))), rng, placed)
+        chosen = _farthest(space.encode(spare), space.encode(placed), runs - len(points), rng)
         points = pd.concat([points, spare.iloc[chosen]]) if len(points) else spare.iloc[chosen]
     return Design("latin_hypercube", space, numbered(points))
 
 
-def _farthest(candidates: Floats, placed: Floats, count: int) -> list[int]:
-    """Positions of `count` candidates, each in turn the farthest from everything placed before it."""
+def _farthest(candidates: Floats, placed: Floats, count: int, rng: np.random.Generator) -> list[int]:
+    """Positions of `count` candidates, each in turn the farthest from everything placed before it.
+
+    Where that would take long, they are taken at random.
+    """
     from scipy.spatial import KDTree
+    from scipy.spatial.distance import cdist
 
     if count >= len(candidates):
         return list(range(len(candidates)))
+    if (count + len(placed)) * candidates.size > 10 * _WORK:
+        return rng.permutation(len(candidates))[:count].tolist()
     gaps = KDTree(np.nan_to_num(placed)).query(candidates)[0] if len(placed) else np.full(len(candidates), np.inf)
     chosen = []
     for _ in range(count):
         chosen.append(int(np.argmax(gaps)))
-        gaps = np.minimum(gaps, np.linalg.norm(candidates - candidates[chosen[-1]], axis=1))
+        gaps = np.minimum(gaps, cdist(candidates, candidates[chosen[-1], None])[:, 0])
     return chosen

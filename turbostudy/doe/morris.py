@@ -9,6 +9,7 @@ import pandas as pd
 from turbostudy.arrays import Floats, Seed
 from turbostudy.doe.design import Design, Function, numbered
 from turbostudy.doe.intervals import ModelError
+from turbostudy.doe.sizes import check_size
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Variable
 from turbostudy.errors import InputError, hint
@@ -39,6 +40,7 @@ def morris_design(
     members = _members(space, groups or {})
     rng = np.random.default_rng(seed)
     length = len(members) + 1
+    check_size(trajectories * length, len(space), "use fewer trajectories")
     count = max(min(10 * trajectories, _MOST_COMPARED // length), trajectories) if spread else trajectories
     start, end = np.stack([_ends(variable, levels, count, rng) for variable in space], axis=-1)
     group_of = {name: index for index, names in enumerate(members.values()) for name in names}

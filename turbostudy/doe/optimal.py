@@ -4,7 +4,7 @@ Each run in turn is exchanged for the best of some listed candidates (Cook and N
 designs that differ from it in one variable (Meyer and Nachtsheim 1995).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _CANDIDATES = 600
 _MOST_PASSES = 25
 _MOST_MOVES = 100  # of one variable, for each run in each pass
 _TRIED = 60  # of the candidates, for each run in each pass
+_MOST_PRODUCTS = 1_200_000_000  # runs times terms squared, summed over the passes
+_AT_ONCE = 1_000_000  # numbers of the options' model matrix
 _WORK = 6000  # runs times terms, summed over the starts
 
 
@@ -58,28 +60,33 @@ def _improve(
     """From a random start: the log determinant reached, and the runs."""
     design, score = rng.permutation(listed)[:runs], -np.inf
     moves = [(index, value) for index, values in enumerate(steps) for value in values if space.pool is None]
-    for _ in range(_MOST_PASSES):
+    terms = term_count(space, model)
+
+    def rows_of(unit: Floats) -> Floats:
+        return model_matrix(space, space.columns(unit.reshape(-1, len(space))), model).reshape(*unit.shape[:-1], terms)
+
+    for _ in range(min(_MOST_PASSES, _MOST_PRODUCTS // (runs * terms**2))):
         options = np.repeat(design[:, None], 1 + min(len(moves), _MOST_MOVES), axis=1)
         for option, move in enumerate(rng.permutation(len(moves))[:_MOST_MOVES], 1):
             index, value = moves[move]
             options[:, option, index] = value
         tried = listed[rng.integers(len(listed), size=(runs, _TRIED if moves else 4 * _TRIED))]
         unit = space.snap(np.hstack([options, tried]).reshape(-1, len(space)))
-        columns = space.columns(unit)
-        rows = model_matrix(space, columns, model)
-        allowed = (space.shortfall(columns) == 0).reshape(runs, -1)
+        allowed = (space.shortfall(space.columns(unit)) == 0).reshape(runs, -1)
         before = score
-        score, design = _exchange(unit.reshape(*allowed.shape, -1), rows.reshape(*allowed.shape, -1), allowed)
-        if score < before + 1e-4 * rows.shape[1]:
+        score, design = _exchange(unit.reshape(*allowed.shape, -1), rows_of, allowed)
+        if score < before + 1e-4 * terms:
             break
     return score, design
 
 
-def _exchange(options: Floats, rows: Floats, allowed: Mask) -> tuple[float, Floats]:
+def _exchange(options: Floats, rows_of: Callable[[Floats], Floats], allowed: Mask) -> tuple[float, Floats]:
     """Give each run the option that raises the determinant most, by Fedorov's formula. Option 0 is the run itself."""
     design = options[:, 0].copy()
-    inverse = np.linalg.inv(rows[:, 0].T @ rows[:, 0] + 1e-5 * np.eye(rows.shape[2]))
-    for run, own in enumerate(rows):
+    start = rows_of(design)
+    inverse = np.linalg.inv(start.T @ start + 1e-5 * np.eye(start.shape[1]))
+    blocks = np.array_split(options, allowed.size * start.shape[1] // _AT_ONCE + 1)
+    for run, own in enumerate(each for block in blocks for each in rows_of(block)):
         directions = own @ inverse
         variance = (directions * own).sum(axis=1)
         ratio = allowed[run] * ((1 + variance) * (1 - variance[0]) + (directions @ own[0]) ** 2)

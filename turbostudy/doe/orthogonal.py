@@ -13,7 +13,7 @@ import numpy as np
 from turbostudy.arrays import Ints
 from turbostudy.doe.design import Design, level_counts, on_levels
 from turbostudy.doe.difference_schemes import add, difference_scheme, prime_of
-from turbostudy.doe.factorial import MAX_FRACTION, fractional_factorial, plackett_burman
+from turbostudy.doe.factorial import MAX_ARRAY_FACTORS, MAX_FRACTION, fractional_factorial, plackett_burman
 from turbostudy.doe.space import Space
 from turbostudy.errors import InputError
 
@@ -27,6 +27,8 @@ def orthogonal_array(levels: Sequence[int], *, runs: int | None = None) -> Ints:
     """Level indices, (runs, factors), of the smallest array found for factors with these level counts."""
     if not len(levels) or any(count < 2 or count % 1 for count in levels):
         raise InputError(f"each factor of an orthogonal array needs 2 or more whole levels, not {list(levels)}")
+    if len(levels) > MAX_ARRAY_FACTORS:
+        raise InputError(f"an orthogonal array takes up to {MAX_ARRAY_FACTORS} factors, not {len(levels):,}")
     order = np.argsort(np.negative(levels), kind="stable")
     counts = tuple(int(levels[factor]) for factor in order)
     sizes = range(_stride(counts), MAX_RUNS + 1, _stride(counts))

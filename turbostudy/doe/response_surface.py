@@ -6,6 +6,7 @@ import numpy as np
 
 from turbostudy.arrays import Floats
 from turbostudy.doe.factorial import fractional_factorial
+from turbostudy.doe.sizes import check_size
 from turbostudy.errors import InputError
 
 _MOST_COMPOSITE = 40
@@ -32,6 +33,7 @@ def box_behnken(factors: int, *, centre_points: int = 1) -> Floats:
     import pydoe
 
     _require("a Box-Behnken", factors, 3)
+    check_size(2 * factors * (factors - 1) + centre_points, factors, "screen the factors first")
     return _with_centre(pydoe.bbdesign(factors, center=0), centre_points)
 
 
@@ -43,6 +45,7 @@ def definitive_screening(factors: int, *, choices: int = 0, centre_points: int =
     import pydoe
 
     _require("a definitive screening", factors, 1)
+    check_size(2 * (factors + choices) + centre_points, factors + choices)
     try:
         coded = pydoe.definitive_screening_design(factors, choices)
     except ValueError:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from turbostudy.arrays import Floats, Seed
 from turbostudy.doe.design import Design, numbered
+from turbostudy.doe.sizes import MAX_RUNS, check_size
 from turbostudy.doe.space import Space
 
 _MOST_DRAWN = 8_000_000  # numbers, in the search for allowed designs
@@ -16,6 +17,7 @@ def sobol_sequence(runs: int, factors: int, *, seed: Seed = None) -> Floats:
     """(runs, factors) in the unit cube. It is best balanced where `runs` is a power of two."""
     from scipy.stats import qmc
 
+    check_size(runs, factors)
     return qmc.Sobol(factors, rng=np.random.default_rng(seed)).random_base2((int(runs) - 1).bit_length())[:runs]
 
 
@@ -23,6 +25,7 @@ def halton_sequence(runs: int, factors: int, *, seed: Seed = None) -> Floats:
     """(runs, factors) in the unit cube."""
     from scipy.stats import qmc
 
+    check_size(runs, factors)
     return qmc.Halton(factors, rng=np.random.default_rng(seed)).random(runs)
 
 
@@ -33,7 +36,7 @@ def sequence_design(space: Space, runs: int, kind: Literal["sobol", "halton"], *
     sequence = {"sobol": sobol_sequence, "halton": halton_sequence}[kind]
     drawn = runs
     while True:
-        points = space.decode(sequence(drawn, len(space), seed=scramble))
+        points = space.decode(sequence(min(drawn, max(runs, MAX_RUNS)), len(space), seed=scramble))
         points = points[space.shortfall(points) == 0].drop_duplicates()[:runs]
         drawn *= 4
         if len(points) >= min(runs, space.size) or drawn * len(space) > _MOST_DRAWN:

@@ -16,11 +16,13 @@ from turbostudy.doe.design import Design, Function, numbered
 from turbostudy.doe.distributions import Scatter
 from turbostudy.doe.intervals import ModelError, batch_ratio, share_interval
 from turbostudy.doe.sequences import sobol_sequence
+from turbostudy.doe.sizes import check_size
 from turbostudy.doe.space import Space
 from turbostudy.errors import InputError
 
 CONVERGED = 0.05  # the largest sampling error of an index that counts as settled
 _BATCHES = 16
+_AT_ONCE = 4_000_000  # numbers given to a function in one call
 _MOST_FAILED = 0.05
 
 
@@ -45,7 +47,8 @@ class SobolIndices:
 
 def saltelli_design(space: Space, samples: int = 1024, *, seed: Seed = None) -> Design:
     """samples × (2 × variables + 2) runs. A power of two is best, and a larger sample begins with a smaller."""
-    return Design("saltelli", space, numbered(space.decode(_sample(samples, len(space), seed))))
+    check_size(samples * (2 * len(space) + 2), len(space), "use fewer samples")
+    return Design("saltelli", space, numbered(space.decode(_crossed(_base(samples, len(space), seed)))))
 
 
 def sobol_effects(design: Design, values: Any, *, error: ModelError | None = None) -> SobolIndices:
@@ -70,8 +73,10 @@ def sobol_indices(
 
     Where the function is a model of another, `error` widens the intervals to hold the other's indices.
     """
-    values = function(space.decode(_sample(samples, len(space), seed)))
-    return _estimate(np.asarray(values, dtype=float), space.names, error)
+    base = _base(samples, len(space), seed)
+    parts = np.array_split(base, min(base.size * (len(space) + 1) // _AT_ONCE + 1, samples))
+    values = [np.asarray(function(space.decode(_crossed(part))), dtype=float) for part in parts]
+    return _estimate(np.concatenate(values), space.names, error)
 
 
 def response_variance(values: Floats) -> float:
@@ -84,11 +89,17 @@ def response_variance(values: Floats) -> float:
     return float(known.var())
 
 
-def _sample(samples: int, variables: int, seed: Seed) -> Floats:
-    """For each base sample in turn: A, each AB_i, each BA_i, B."""
+def _base(samples: int, variables: int, seed: Seed) -> Floats:
+    """A beside B."""
     if samples < _BATCHES:
         raise InputError(f"samples = {samples} is too few to tell the sampling error; give {_BATCHES} or more")
-    a, b = np.split(sobol_sequence(samples, 2 * variables, seed=seed)[:, None], 2, axis=2)
+    return sobol_sequence(samples, 2 * variables, seed=seed)
+
+
+def _crossed(base: Floats) -> Floats:
+    """For each base sample in turn: A, each AB_i, each BA_i, B."""
+    a, b = np.split(base[:, None], 2, axis=2)
+    variables = a.shape[2]
     swapped = np.eye(variables, dtype=bool)
     return np.hstack([a, np.where(swapped, b, a), np.where(swapped, a, b), b]).reshape(-1, variables)
 

@@ -16,7 +16,8 @@ from turbostudy.doe.polynomials import contrasts, row_products
 from turbostudy.errors import InputError, hint
 
 MOST_LEVELS = 16
-_MOST_COLUMNS = 400
+_MOST_COLUMNS = 400  # beyond which interactions are left in the error
+_MOST_MAIN_COLUMNS = 1000
 _FEWEST_SPARE = 4  # degrees of freedom that three-factor interactions must leave for the error
 _MOST_FOR_TRIPLES = 10  # factors
 Term = tuple[str, ...]
@@ -120,6 +121,12 @@ def levels_of(factors: pd.DataFrame) -> dict[str, pd.Index]:
     levels = {name: pd.factorize(column, sort=True)[1] for name, column in factors.items() if column.nunique() > 1}
     if not levels or factors.isna().any(axis=None):
         raise InputError("every run needs a level of every factor, and some factor must vary")
+    if sum(len(values) - 1 for values in levels.values()) > _MOST_MAIN_COLUMNS:
+        name = max(levels, key=lambda each: len(levels[each]))
+        raise InputError(
+            f"the factors have over {_MOST_MAIN_COLUMNS:,} levels in all, and '{name}' has {len(levels[name]):,}; "
+            "use a design on a few levels, or a surrogate"
+        )
     return {name: pd.Index(values.tolist()) for name, values in levels.items()}
 
 
@@ -162,7 +169,8 @@ def _terms(mains: dict[str, Floats], known: Mask, order: int | None) -> tuple[li
     def spare(terms: list[Term]) -> int:
         """Degrees of freedom left for error; -1 if the results cannot tell the terms apart."""
         rows = _matrix(mains, terms)[known]
-        return len(rows) - rows.shape[1] if len(rows) and np.linalg.matrix_rank(rows) == rows.shape[1] else -1
+        spectrum = np.linalg.eigvalsh(rows.T @ rows)
+        return len(rows) - rows.shape[1] if spectrum[0] > 1e-10 * spectrum[-1] else -1
 
     terms: list[Term] = [(name,) for name in mains]
     aliases: dict[str, list[str]] = {}
@@ -184,18 +192,21 @@ def _interactions(
 ) -> tuple[list[Term] | None, dict[str, list[str]]]:
     """The interactions of `size` factors to add to `terms`, or None if some are partly confounded."""
     found, twins = list(terms), dict[str, list[str]]()
-    rows = _matrix(mains, terms)
     owners = [(), *(term for term in terms for _ in range(math.prod(mains[name].shape[1] for name in term)))]
+    start = _matrix(mains, terms)
+    taken = np.empty((max(len(owners), _MOST_COLUMNS), len(start)))  # a row for each column of the model
+    taken[: len(owners)] = start.T
     for term in combinations(mains, size):
-        columns = _matrix(mains, [term])[:, 1:]
-        overlap = np.abs(rows.T @ columns) / len(rows)
-        if columns.shape[1] == 1 and np.allclose(np.abs(columns), 1) and np.isclose(overlap.max(), 1):
+        columns = reduce(row_products, [mains[name] for name in term])
+        overlap = np.abs(taken[: len(owners)] @ columns) / len(start)
+        if columns.shape[1] == 1 and abs(overlap.max() - 1) < 1e-9 and np.allclose(np.abs(columns), 1):
             twins.setdefault(" × ".join(owners[int(overlap.argmax())]), []).append(" × ".join(term))
-        elif (orthogonal and overlap.max() > 1e-9) or rows.shape[1] + columns.shape[1] > _MOST_COLUMNS:
+        elif (orthogonal and overlap.max() > 1e-9) or len(owners) + columns.shape[1] > _MOST_COLUMNS:
             return None, {}
         else:
             found.append(term)
-            rows, owners = np.hstack([rows, columns]), owners + [term] * columns.shape[1]
+            taken[len(owners) : len(owners) + columns.shape[1]] = columns.T
+            owners += [term] * columns.shape[1]
     return found[len(terms) :], twins
 
 

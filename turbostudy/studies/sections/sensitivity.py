@@ -17,9 +17,13 @@ class DistributionSection(Section):
     """One input's scatter about `centre`, which by default is its value in the design under study."""
 
     distribution: Literal["normal", "lognormal", "uniform", "triangular"] = "normal"
+    """The shape of the scatter."""
     centre: Number | None = None
-    tolerance: Positive | None = None  # as on a variable
+    """Its mean, in the variable's unit. By default the value in the design under study."""
+    tolerance: Positive | None = None
+    """Its half-width, or three standard deviations of a normal or lognormal, in the variable's unit."""
     std: Positive | None = None
+    """Its standard deviation, in place of tolerance."""
 
     @model_validator(mode="after")
     def _has_one_width(self) -> Self:
@@ -37,10 +41,15 @@ class DistributionSection(Section):
 
 class SensitivitySection(Section):
     methods: OneOrMore[Literal["morris", "sobol", "shapley"]] = ["morris", "sobol"]  # noqa: RUF012
+    """The measures by which variables are ranked."""
     source: Literal["surrogate", "evaluator"] = "surrogate"
+    """Whether to call a validated surrogate, or a cheap evaluator directly."""
     samples: Annotated[Count, Field(ge=16, le=65_536)] | None = None
+    """The base sample of Sobol indices, Shapley effects and scatter. By default 256 to 4,096."""
     signal_to_noise: dict[str, Literal["larger", "smaller", "nominal"]] = Field(default_factory=dict)
+    """Each response's aim, for Taguchi's signal-to-noise ratio."""
     uncertainty: dict[str, DistributionSection] = Field(default_factory=dict)
+    """Distributions of variables, which add to their tolerances or override them."""
 
     def with_tolerances(self, tolerances: Mapping[str, Tolerance]) -> Self:
         """The variables' own tolerances are their scatter, except where `uncertainty` says otherwise."""
