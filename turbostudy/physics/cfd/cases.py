@@ -67,10 +67,12 @@ def read_dataset(path: str | Path) -> Dataset:
     rows: dict[int, dict[str, str]] = {}
     units: dict[str, str] = {}
     faults: dict[int, dict[str, str]] = {}
+    listed = [{next(iter(each.values())): each for each in reversed(_rows(table, units))} for table in listings]
     for case in cases:
         row = {"case": case.name, **dict(_SETTING.findall(_words(case)))}
-        for table in listings:
-            row |= next((each for each in _rows(table, units) if _names_case(each, case)), {})
+        for by_name in listed:
+            names = (case.name, case.stem, f"{case_number(case)}.0")
+            row |= next((by_name[name] for name in names if name in by_name), {})
         faults[len(rows) + 1] = _read_case(case, settings, row, units)
         rows[len(rows) + 1] = row
     if not cases:  # tables of designs, one after another
@@ -97,11 +99,6 @@ def _rows(table: Table, units: dict[str, str]) -> list[dict[str, str]]:
 def _in_first_unit(value: Quantity, unit: str, name: str, units: dict[str, str]) -> Quantity:
     """In the unit that the column first had."""
     return convert(value, unit, units.setdefault(name, unit)) if unit else value
-
-
-def _names_case(row: dict[str, str], case: Path) -> bool:
-    first = next(iter(row.values()))
-    return first in (case.name, case.stem, f"{case_number(case)}.0")
 
 
 def _read_case(

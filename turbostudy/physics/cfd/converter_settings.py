@@ -15,22 +15,36 @@ class Passages(Section):
     """What each element's torque is multiplied by: its blade count, or the name of the variable that holds it."""
 
     pump: Count | str = 1
+    """The pump's blade count, or the variable that holds it."""
     turbine: Count | str = 1
+    """The turbine's blade count, or the variable that holds it."""
     stator: Count | str = 1
+    """The stator's blade count, or the variable that holds it."""
 
 
 class ConverterSettings(Section):
-    files: str = "**/*"  # the exports, as a pattern
-    pump: str | None = None  # the torque columns, where their names do not say
+    files: str = "**/*"
+    """A pattern for the exports."""
+    pump: str | None = None
+    """The column of the pump's torque. By default it is found by its name."""
     turbine: str | None = None
+    """The column of the turbine's torque. By default it is found by its name."""
     stator: str | None = None
+    """The column of the stator's torque. By default it is found by its name."""
     passages: Passages = Field(default_factory=Passages)
-    pump_speed: Positive | str | None = None  # rpm
-    diameter: Positive | str | None = None  # mm
-    density: Positive | str = 860.0  # kg/m³
-    balance: Positive = 0.02  # what the three torques may sum to, over the largest
-    tolerance: Positive = 0.005  # the drift allowed in a history
-    measured: str | None = None  # a test curve, for the report
+    """What each torque is multiplied by, if it is that of one passage."""
+    pump_speed: Positive | str | None = None
+    """rpm, or the variable that holds it. Without it there is no K-factor."""
+    diameter: Positive | str | None = None
+    """mm, or the variable that holds it. Without it there is no torque factor."""
+    density: Positive | str = 860.0
+    """The fluid's, in kg/m³, or the variable that holds it."""
+    balance: Positive = 0.02
+    """What the three torques may sum to, as a share of the largest."""
+    tolerance: Positive = 0.005
+    """The drift that a settled history may have, relative to the pump's torque at least."""
+    measured: str | None = None
+    """A table of test results, which the report lays the CFD over."""
 
     @classmethod
     def beside(cls, folder: Path) -> Self | None:

@@ -1,7 +1,9 @@
 """Telling solvers' files apart, and reading those that are CSV: STAR-CCM+, CFX, SU2 and plain histories."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from turbostudy.tables import MAX_BYTES, WORKBOOKS, Table, read_table
 _AXIS = re.compile(
     r"((inner|outer|time)_)?iter(ation)?s?|(physical |flow[- ]|cur_)?time|(accumulated )?time ?steps?|steps?", re.I
 )
+_MONITOR = re.compile(r" monitor\b", re.IGNORECASE)
 _UNIT = re.compile(r"(.+?)\s+[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -44,7 +47,7 @@ def read_designs(path: Path) -> Table:
     top = _top(path)
     if top and top[0].startswith("%eval_id"):
         return design_tables.dakota(path, read_text(path).splitlines())
-    if any(design_tables.WORKBENCH_LABEL.search(line) for line in top if line.startswith("#")):
+    if any(design_tables.WORKBENCH_LABEL.search(line) for line in top if design_tables.is_comment(line)):
         return design_tables.workbench(path, read_text(path).splitlines())
     return read_table(path)
 
@@ -53,13 +56,15 @@ def _top(path: Path) -> list[str]:
     """The first lines of a text file; none of a file that `read_table` is left to take or refuse."""
     if path.suffix.lower() in WORKBOOKS or not path.is_file() or path.stat().st_size > MAX_BYTES:
         return []
-    return [line.strip() for line in read_text(path)[:100_000].splitlines()[:500] if line.strip()]
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return [line.strip() for line in file.read(100_000).splitlines()[:500] if line.strip()]
+    return []
 
 
 def _fluent(path: Path, lines: Sequence[str]) -> History:
     """A report file. Only the line in parentheses lists every column."""
     names = re.findall(r'"([^"]*)"', next(line for line in lines if line.lstrip().startswith('("')))
-    rows = [(number, line.split()) for number, line in enumerate(lines, 1) if line.strip()[:1] not in '"(']
+    rows = {number: line for number, line in enumerate(lines, 1) if line.lstrip()[:1] not in '"('}
     steps, *columns = openfoam.as_numbers(path, rows, len(names)).T
     return History(path, {name: Monitor.of(steps, column) for name, column in zip(names[1:], columns, strict=True)})
 
@@ -67,33 +72,38 @@ def _fluent(path: Path, lines: Sequence[str]) -> History:
 def _name_and_unit(header: str) -> tuple[str, str]:
     """Without STAR-CCM+'s `X Monitor: X Monitor` or CFX's `USER POINT,X`."""
     name, unit = match.groups() if (match := _UNIT.fullmatch(header)) else (header, "")
-    if " Monitor" in name:
-        name = name.split(": ")[0].replace(" Monitor", "")
+    if _MONITOR.search(name):
+        name = _MONITOR.sub("", name.split(": ")[0])
     return name.removeprefix("USER POINT,").strip(), unit
 
 
 def _history_or_table(table: Table) -> History | Table:
-    tails = [_UNIT.sub(r"\1", header).split(": ")[-1] for header in table.header]
-    monitored = any(" Monitor: " in header for header in table.header) and "Design#" not in table.header
+    # SU2 pads its quoted names, so a spreadsheet that saves them again keeps the quotes.
+    headers = [header.strip('" ') for header in table.header]
+    tails = [_UNIT.sub(r"\1", header).split(": ")[-1] for header in headers]
+    monitored = any(" monitor: " in header.lower() for header in headers) and "Design#" not in headers
     named = [index for index, tail in enumerate(tails) if tail]
     if len(named) < 2 or not (monitored or _AXIS.fullmatch(tails[named[0]])):
         return table
-    axis = next((index for index in named if _AXIS.fullmatch(tails[index])), named[0])
-    headers = table.header
-    table = replace(table, header=[f"{header} #{index}" if tails.count(tails[index]) > 1 else header
-                                   for index, header in enumerate(headers)])  # fmt: skip
+    # The axis may have a name in the user's language.
+    axis = min(named, key=lambda index: (not _AXIS.fullmatch(tails[index]), bool(_MONITOR.search(headers[index]))))
+    recurring = Counter(tails)
+    unique = [f"{header} #{index}" if recurring[tails[index]] > 1 else header for index, header in enumerate(headers)]
+    table = replace(table, header=unique)
     monitors, steps = {}, table.numbers(table.header[axis])
     for index, (header, column) in enumerate(zip(headers, table.header, strict=True)):
         if not header or not table.holds_numbers(column):
             continue
         if tails[index] == tails[axis]:  # each series may bring its own
             steps = table.numbers(column)
-        elif header.endswith("_Iter"):  # SU2 counts in three columns, outermost first
+        elif header.lower().endswith("_iter"):  # SU2 counts in three columns, outermost first
             steps = table.numbers(column) if np.ptp(steps) == 0 else steps
-        elif (filled := np.isfinite(steps) & np.array([bool(cell) for cell in table.texts(column)])).any():
+        else:
+            values, filled = table.numbers(column), np.isfinite(steps)
+            if np.isnan(values).any():  # an empty cell was not monitored, where NaN has diverged
+                filled &= np.array(table.texts(column)) != ""
             name, unit = _name_and_unit(header)
-            unit = unit or table.units[index].strip("()[]")
-            monitors[header if name in monitors else name] = Monitor.of(
-                steps[filled], table.numbers(column)[filled], unit
-            )
+            if filled.any():
+                unit = unit or table.units[index].strip("()[]")
+                monitors[header if name in monitors else name] = Monitor.of(steps[filled], values[filled], unit)
     return History(table.path, monitors)

@@ -11,9 +11,10 @@ from turbostudy.files import read_text
 
 def read_json(path: Path) -> dict[str, Any]:
     """`{"a": {"b": [5]}}` gives `a.b.0`."""
+    text = read_text(path)
     try:
-        return dict(_leaves(json.loads(read_text(path)), ()))
-    except (json.JSONDecodeError, RecursionError) as error:
+        return dict(_leaves(json.loads(text, parse_int=float), ()))
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: is not valid JSON ({error})") from None
 
 

@@ -1,7 +1,9 @@
 """OpenFOAM's function-object files, from both its .com and its .org lines."""
 
 import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -48,12 +50,15 @@ def read(path: Path, lines: Sequence[str]) -> History:
     if not body:
         raise InputError(f"{path}: has no values below its header")
     comments = [line.strip().lstrip("#").strip() for line in lines[: body[0][0] - 1]]
-    header = next(line for line in reversed(comments) if line.startswith("Time")).removeprefix("Time")
-    rows = [(number, line.replace("(", " ").replace(")", " ").split()) for number, line in body]
-    names = _names(header, body[0][1], len(rows[0][1]) - 1)
+    if not (headers := [line.removeprefix("Time") for line in comments if line.startswith("Time")]):
+        raise InputError(f"{path}, line {body[0][0]}: comes before the header '# Time'; remove it")
+    header, rows = headers[-1], {number: line.replace("(", " ").replace(")", " ") for number, line in body}
+    names = _names(header, body[0][1], len(rows[body[0][0]].split()) - 1)
     steps, *columns = as_numbers(path, rows, len(names) + 1).T
     found = dict(zip(names, columns, strict=True))
     for kind, parts in _GROUP.findall(header):  # these files give no total
+        if f"{kind}_{parts.split()[-1]}_z" not in found:
+            raise InputError(f"{path}, line {body[0][0]}: has fewer values than its header names; export it again")
         for axis in "xyz":
             found.setdefault(f"{kind}_total_{axis}", sum(found[f"{kind}_{part}_{axis}"] for part in parts.split()))
     title = comments[0].split()[:1]
@@ -89,22 +94,34 @@ def _names(header: str, first_row: str, width: int) -> list[str]:
     ]
 
 
-def as_numbers(path: Path, rows: list[tuple[int, list[str]]], width: int) -> Floats:
-    """Rows of words as an array, NaN where one is no number. A last row that was cut short is left out."""
-    rows = rows[:-1] if rows and len(rows[-1][1]) < width else rows
-    if not rows:
+def as_numbers(path: Path, lines: Mapping[int, str], width: int) -> Floats:
+    """Lines of words, by their numbers, as an array; NaN where a word is no number.
+
+    A last line that was cut short is left out.
+    """
+    rows = list(lines.values())
+    if rows and len(rows[-1].split()) < width:
+        rows.pop()
+    if not rows or width < 2:
         raise InputError(f"{path}: has no values below its header")
-    for line, words in rows:
-        if len(words) != width:
-            raise InputError(f"{path}, line {line}: has {len(words)} values under {width} headers; export it again")
-    try:
-        numbers = np.array([words for _, words in rows], dtype=float)
-    except ValueError:
-        numbers = np.array([[_number(word) for word in words] for _, words in rows])
+    numbers = np.empty((0, 0))
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):  # it warns of lines with no word
+        numbers = np.loadtxt(rows, comments=None, ndmin=2)
+    if numbers.shape != (len(rows), width):
+        numbers = np.array([_words(path, *pair, width) for pair in zip(lines, rows, strict=False)])
     if not (known := np.isfinite(numbers[:, 0])).all():
-        line, words = rows[int(known.argmin())]
-        raise InputError(f"{path}, line {line}: '{words[0]}' is not an iteration or a time; export it again")
+        line, word = list(lines)[known.argmin()], rows[known.argmin()].split()[0]
+        raise InputError(f"{path}, line {line}: '{word}' is not an iteration or a time; export it again")
     return numbers
+
+
+def _words(path: Path, number: int, line: str, width: int) -> list[float]:
+    if len(words := line.split()) != width:
+        raise InputError(f"{path}, line {number}: has {len(words)} values under {width} headers; export it again")
+    for word in words:
+        if "," in word or ";" in word:
+            raise InputError(f"{path}, line {number}: '{word}' is not a number; use the file as the solver wrote it")
+    return list(map(_number, words))
 
 
 def _number(word: str) -> float:
