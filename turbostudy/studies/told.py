@@ -13,13 +13,14 @@ from turbostudy.physics.cfd.cases import Dataset, case_number, case_paths, read_
 from turbostudy.physics.cfd.gathering import without_unit
 from turbostudy.studies.evaluators.readings import ReadingEvaluator
 from turbostudy.studies.journal import Journal, Key
+from turbostudy.studies.junk import FAILURE
 from turbostudy.studies.matching import ID_HEADERS, match_runs, roundings
 from turbostudy.studies.outcome import RESERVED, Outcome, Record, Task
 from turbostudy.studies.run_table import returned_names
 from turbostudy.studies.setup import Setup
 from turbostudy.units import convert
 
-_FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|[-+]?(nan|inf(inity)?)", re.IGNORECASE)
+_FAILURE = re.compile(rf"{FAILURE.pattern}|[-+]?(nan|inf(inity)?)", re.IGNORECASE)
 # A formula that is filled down gives an error in the rows yet to be run, so an error is not a failure.
 _EMPTY = re.compile(r"|[-–—]+|n/?a|tbd|pending|#[A-Z/0]+[!?]?", re.IGNORECASE)
 _NO_FAILURE = ("", "ok", "pending", "done", "running", "queued", "success", "completed", "finished", "converged")
@@ -151,12 +152,22 @@ class Told:
             if header and header not in (*used, *columns.values()) and not {name, name.lower()} & others:
                 if not any(table.texts(header)):
                     continue
-                if (open_ended or not self._expected) and table.holds_numbers(header):
+                if (open_ended or not self._expected) and self._is_response(table, header):
                     own = setup.responses.own_name(name)
                     columns[name.removesuffix(own).rstrip("."), own] = header
                 else:
                     self.unread.append(header)
         return columns
+
+    def _is_response(self, table: Dataset, header: str) -> bool:
+        """Whether a column that the study does not name holds numbers. Beside named ones, it may be any note."""
+        if without_unit(header).lower() == "date" or not table.holds_numbers(header):
+            return False
+        try:
+            self._numbers(table, header, without_unit(header))
+        except InputError:
+            return not self._expected  # then the fault is reported
+        return True
 
     def _numbers(self, table: Dataset, header: str, name: str) -> list[float]:
         """In the response's own unit; NaN for a cell that is empty or says that the run failed."""

@@ -126,6 +126,7 @@ class Evaluator:
 
 class EvaluatorSection(Section):
     constants: dict[str, Value] = Field(default_factory=dict)
+    """Fixed values that are passed along with the variables."""
 
     def build(self, context: Context) -> Evaluator:
         raise NotImplementedError
@@ -134,10 +135,14 @@ class EvaluatorSection(Section):
 class SolverSection(EvaluatorSection):
     """The keys of evaluators that run users' own code."""
 
-    timeout: Annotated[Number, Field(gt=0, le=1e8)] | None = None  # seconds
+    timeout: Annotated[Number, Field(gt=0, le=1e8)] | None = None
+    """Seconds for a run. By default, once three have succeeded, 100 times the longest and at least a day."""
     licences: Count | None = None
+    """The most runs at once. By default there is no cap."""
     retries: Annotated[int, Field(ge=0)] = Evaluator.retries
+    """How often a run is tried again after a passing fault, such as no licence."""
     retry_wait: Annotated[Number, Field(ge=0)] = Evaluator.retry_wait
+    """Seconds before the first retry. Each later wait is four times the last."""
 
     def configure(self, evaluator: Evaluator) -> Evaluator:
         evaluator.timeout, evaluator.licences = self.timeout, self.licences

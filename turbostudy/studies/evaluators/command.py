@@ -36,13 +36,21 @@ _LOGS = ("*.log", "log.*", "*.err", "slurm-*.out", "*.[oe][0-9]*")
 class CommandSection(SolverSection, ReadingKeys):
     kind: Literal["command"]
     template: str | None = None
+    """The case folder, which is copied for each run with its {{placeholders}} filled."""
     command: str | list[str] | None = None
+    """What to run in the run's folder, as a text or a list of arguments."""
     commands: list[str | list[str]] = Field(default_factory=list)
-    inputs: RunFile | None = None  # a JSON file to write the run's values to
-    requires: dict[str, str] = Field(default_factory=dict)  # programs that scripts call, and how to get each
+    """Several commands, which are run in order."""
+    inputs: RunFile | None = None
+    """A JSON file to write the run's values to."""
+    requires: dict[str, str] = Field(default_factory=dict)
+    """Programs that must be on PATH, each with advice on how to get it."""
     retry_on: OneOrMore[Pattern] = Field(default_factory=list)
+    """More regular expressions that mark a passing fault in a log."""
     queue: QueueSection | None = None
+    """Submit a job for each run, and poll it."""
     geometry: GeometrySection | None = None
+    """Write each design's blades to geometry/ in the run's folder."""
 
     @model_validator(mode="after")
     def _runs_and_reads(self) -> Self:

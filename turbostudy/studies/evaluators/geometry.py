@@ -14,11 +14,16 @@ from turbostudy.studies.outcome import Point
 
 
 class GeometrySection(Section):
-    machine: dict[str, Any]  # the table that would make it the study's evaluator
+    machine: dict[str, Any]
+    """The table that would make a built-in machine the study's evaluator."""
     formats: OneOrMore[Literal["csv", "ibl", "curve", "stl"]] = ["stl"]  # noqa: RUF012
+    """The kinds of file to write."""
     rows: OneOrMore[str] = Field(default_factory=list)
+    """The blade rows to write. By default all."""
     wheel: bool = False
+    """Whether to write every blade of each row."""
     unit: Literal["m", "cm", "mm", "in"] = "mm"
+    """The unit of length in the files."""
 
 
 class Geometry:

@@ -66,11 +66,11 @@ class PymooEvaluator(Evaluator):
 
 
 class PymooSection(EvaluatorSection):
-    """`problem` is a Problem, or a name that pymoo's `get_problem` knows, to be made with `options`."""
-
     kind: Literal["pymoo"]
     problem: Any
+    """A name that pymoo's get_problem knows or, in Python, a Problem."""
     options: dict[str, Any] = Field(default_factory=dict)
+    """Arguments for get_problem."""
 
     @field_validator("problem")
     @classmethod

@@ -92,8 +92,11 @@ class PythonEvaluator(Evaluator):
 class PythonSection(SolverSection):
     kind: Literal["python"]
     function: Any
+    """FILE.py:NAME of a function that takes keyword arguments and returns a dict of numbers."""
     vectorized: bool = False
-    memory: Annotated[Number, Field(gt=0)] | None = None  # GB
+    """Whether the function takes and returns arrays, with a value for each design."""
+    memory: Annotated[Number, Field(gt=0)] | None = None
+    """GB that a run may use. By default 80 % of the machine's."""
 
     @field_validator("function")
     @classmethod

@@ -23,12 +23,19 @@ _ENDED = r"(?im)^\W*(completed|done|finished|exit)\W*$|job_state = [FC]|(invalid
 
 class QueueSection(Section):
     submit: str | list[str]
-    poll: str | list[str]  # prints nothing, or what `ended` matches, once the job is over
+    """The command that submits the job and prints its id."""
+    poll: str | list[str]
+    """A command that prints nothing, or what `ended` matches, once {{job}} is over."""
     cancel: str | list[str] | None = None
-    after: list[str | list[str]] = Field(default_factory=list)  # commands to run when it is
-    job: Pattern = r"(?m)^(?:.*\b[Jj]ob\b\D*)?(\d[\w.-]*)"  # its id, in what `submit` prints
+    """The command that cancels {{job}} at the timeout."""
+    after: list[str | list[str]] = Field(default_factory=list)
+    """Commands to run when the job is over."""
+    job: Pattern = r"(?m)^(?:.*\b[Jj]ob\b\D*)?(\d[\w.-]*)"
+    """A regular expression for the job's id in what `submit` prints."""
     ended: Pattern = _ENDED
-    every: Annotated[Number, Field(gt=0)] = 60.0  # seconds between polls, at most
+    """A regular expression for what `poll` prints of a job that is over."""
+    every: Annotated[Number, Field(gt=0)] = 60.0
+    """The most seconds between polls."""
 
 
 class Queue:

@@ -29,9 +29,12 @@ def without_reading(identity: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class ReadingKeys(Section):
-    results: RunFile | None = None  # a file whose every number is a response
+    results: RunFile | None = None
+    """A file in the run's folder whose every number is a response."""
     read: dict[str, ReadSection] = Field(default_factory=dict)
+    """Where each response is found, by its name."""
     converter: ConverterSettings | None = None
+    """Read a torque converter's performance from its three torques."""
 
 
 class ReadingEvaluator(Evaluator):

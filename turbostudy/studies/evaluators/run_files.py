@@ -37,15 +37,25 @@ class ReadSection(Section):
     """Where one response is. With no key, column or pattern, it is found by its own name."""
 
     file: RunFile = LOG_NAME
+    """A path or a pattern in the run's folder. By default, what the commands printed."""
     key: str | None = None
+    """A path in a JSON file, such as rotor.eta."""
     column: str | None = None
+    """A column of a table or a history. By default the response's name."""
     pattern: Pattern | None = None
-    row: str | None = None  # by its first cell
+    """A regular expression, whose last match gives the value as its first group."""
+    row: str | None = None
+    """The first cell of the row to read, in a table of several."""
     reduce: Literal["settled", "last", "mean", "min", "max"] | None = None
+    """How many values become one. By default a history's settled value."""
     tolerance: Annotated[Number, Field(gt=0)] = 0.005
+    """The drift that a settled history may have, relative to its value."""
     scale: Annotated[Number, Field(ge=0)] = 0.0
-    unit: str = ""  # in the file, if that does not say
+    """The least size that the drift is measured against, for a value near zero."""
+    unit: str = ""
+    """The unit in the file, if that does not say."""
     factor: Number = 1.0
+    """A multiplier, such as -1."""
 
     @model_validator(mode="after")
     def _is_one_way(self) -> Self:

@@ -15,11 +15,12 @@ from turbostudy.units import convert
 
 
 class TableEvaluator(Evaluator):
-    """Rows that repeat a design are averaged. An empty response cell is a failed run."""
+    """Rows that repeat a design are averaged. A design with no value, or only junk, is a failed run."""
 
     def __init__(self, file: str, context: Context) -> None:
         import pandas as pd
 
+        from turbostudy.studies.junk import junk_causes
         from turbostudy.tables import read_table
 
         if len(context.inputs) > len(context.variables):
@@ -37,6 +38,9 @@ class TableEvaluator(Evaluator):
             if section.unit and self.responses[name]:
                 with located(f"column '{headers[name]}'"):
                     values[name] = convert(values[name].to_numpy(), self.responses[name], section.unit)
+        variables = list(context.columns.values())
+        asked = [headers[name] for name in (*context.responses, *context.wanted)] or list(headers.values())
+        values[np.array(junk_causes(table, variables, list(dict.fromkeys(asked)))) != ""] = np.nan
         inside = self._space.holds(designs)
         if not inside.any():
             raise InputError(f"{table.path}: no row lies within the variables' ranges; check them and their units")
@@ -75,6 +79,7 @@ class TableEvaluator(Evaluator):
 class TableSection(EvaluatorSection):
     kind: Literal["table"]
     file: str
+    """A table of finished runs, among whose rows the study chooses."""
 
     def build(self, context: Context) -> Evaluator:
         return TableEvaluator(self.file, context)
