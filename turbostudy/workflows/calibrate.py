@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, located
 from turbostudy.files import make_folder
 from turbostudy.physics.compressor import checked, load_machine, save_closure
 from turbostudy.physics.compressor.closure import Correlations
@@ -69,15 +69,20 @@ def _held_out(lines: SpeedLines, calibration: Calibration) -> list[pd.DataFrame]
 
 
 def _converter(measured: Path | None) -> list[str]:
-    from turbostudy.physics import torque_converter
+    from turbostudy.physics.torque_converter import Converter, MeasuredCurve, calibrate
+    from turbostudy.physics.torque_converter.calibration import BLADE_ANGLES, LOSS_CONSTANTS
 
     if measured is None:
         raise InputError("give the measured curve too: a table of speed_ratio, torque_ratio and, if known, k_factor")
-    fit = torque_converter.calibrate(torque_converter.Converter(), torque_converter.MeasuredCurve.read(measured))
-    capacity = f" and the K-factor to {fit.k_factor_error:.1%}" if pd.notna(fit.k_factor_error) else ""
+    curve = MeasuredCurve.read(measured)
+    with located(measured):  # the tested unit's size and blades are unknown, and must not be mistaken for its losses
+        fit = calibrate(Converter(), curve, LOSS_CONSTANTS + BLADE_ANGLES, same_size=False)
+        fit.require_match()
+    constants = fit.fitted | (fit.converter.scaled(fit.k_factor_scale**-0.4) if fit.k_factor_scale != 1 else {})
     return [
-        f"The reference converter now matches the torque ratio to {fit.torque_ratio_error:.1%}{capacity} rms. Add to "
-        "a study the lines below; or, to calibrate its own geometry, give 'measured' under its [evaluator].",
+        f"The reference converter{', scaled in size,' * (fit.k_factor_scale != 1)} now matches {fit.errors}. Add to a "
+        "study the lines below, but for those that it varies. If you know the tested unit's geometry, give that and "
+        "'measured' under [evaluator] instead.",
         "[evaluator.constants]",
-        *(f"{name} = {value:.4g}" for name, value in fit.fitted.items()),
+        *(f"{name} = {value:.4g}" for name, value in constants.items()),
     ]

@@ -65,10 +65,11 @@ class TabulatedSection:
     @classmethod
     def read(cls, path: Path, family: str, solidity: float) -> Self:
         """From a table with the columns x and y."""
+        from turbostudy.physics.columns import required
         from turbostudy.tables import read_table
 
         table = read_table(path)
-        x, y = table.numbers("x"), table.numbers("y")
+        x, y = required(table, "x"), required(table, "y")
         with located(path):
             return cls.from_points(x, y, family, solidity)
 

@@ -1,6 +1,7 @@
 """A table of cascade tests, and a model corrected by it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,11 @@ from turbostudy.errors import InputError, RunFailed, located
 from turbostudy.physics.cascade import parameters
 from turbostudy.physics.cascade.correction import Correction, Prediction, held_out
 from turbostudy.physics.cascade.model import Cascade
+from turbostudy.physics.columns import filled, refuse_radians, required
 from turbostudy.tables import Table, read_table
-from turbostudy.units import convert
 
 MOST_POINTS = 3000
+_MOST_GAP = 12.0  # degrees
 
 
 def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cascade, str]:
@@ -23,42 +25,28 @@ def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cas
 
     The table has `exit_angle`, `loss` and any of the model's parameters; `constants` fill in the rest.
     """
-    table = read_table(path)
+    table = filled(read_table(path), "exit_angle", "loss")
     if len(table) > MOST_POINTS:
-        raise InputError(f"{path}: has {len(table)} rows; keep {MOST_POINTS} at most")
-    known = parameters.of(model.family, tabulated=model.shape is not None)
-    columns = {name: _column(table, name, each.unit) for name, each in known.items() if name in table}
-    exit_angle, loss = _column(table, "exit_angle", "deg"), _column(table, "loss", "")
-    with located(path):
-        parameters.refuse_rivals(columns)
-        if not {"inlet_angle", "incidence"} & columns.keys():
-            raise InputError("has no column inlet_angle or incidence; add one")
-    fixed = {name: value for name, value in constants.items() if name != "inlet_angle"}
-    fixed = {name: value for name, value in fixed.items() if name != "exit_mach" or "mach" not in columns}
+        raise InputError(f"{path}: has {len(table):,} rows; keep {MOST_POINTS:,} at most")
+    exit_angle, loss = required(table, "exit_angle", -90, 90, unit="deg"), required(table, "loss", 0, 1)
     predictions, solved = [], []
-    for row, line in enumerate(table.lines):
-        values = fixed | {name: float(column[row]) for name, column in columns.items()}
-        with located(f"{path}, row {line}"):
-            for name in columns:
-                known[name].check(name, values[name])
-            if not (0 < loss[row] < 1 and abs(exit_angle[row]) < 90):
-                raise InputError(
-                    f"has loss {loss[row]:.4g} and exit_angle {exit_angle[row]:.4g}; give a loss between 0 and 1, "
-                    "and an angle from the axis"
-                )
-        try:
+    for row, values in enumerate(_tests(model, table, constants, exit_angle)):
+        with suppress(RunFailed):  # counted in the sentence
             section, inflow = model.build(values)
             predictions.append(Prediction(section, inflow, model.predict(section, inflow)))
             solved.append(row)
-        except RunFailed:
-            pass  # counted in the sentence
     measured = exit_angle[solved], loss[solved]
+    plain = np.array([(each.performance.exit_angle, each.performance.loss) for each in predictions]).reshape(-1, 2).T
+    if solved and (gap := np.median(abs(measured[0] - plain[0]))) > _MOST_GAP:
+        raise InputError(
+            f"{path}: exit_angle is typically {gap:.0f}° from the model's, too far for a correction; give it from the "
+            "axis, signed so that camber is positive, and describe the tested blades in columns or constants"
+        )
     with located(path):
         correction = Correction().fit(predictions, *measured)
     shapes = [(each.section.metal_in - each.section.metal_out, each.section.solidity) for each in predictions]
     cascades = np.unique(np.round(shapes, 3), axis=0, return_inverse=True)[1].ravel()
     several = cascades.max() > 0
-    plain = np.array([(each.performance.exit_angle, each.performance.loss) for each in predictions]).T
     before, after = (
         np.sqrt(np.mean((np.array(each) - measured) ** 2, axis=1))
         for each in (plain, held_out(predictions, *measured, cascades if several else None))
@@ -71,7 +59,21 @@ def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cas
     return replace(model, correction=correction), account
 
 
-def _column(table: Table, name: str, unit: str) -> Floats:
-    values = table.numbers(name)
-    with located(f"{table.path}, column {name}"):
-        return convert(values, table.unit(name) or unit, unit)
+def _tests(model: Cascade, table: Table, constants: Mapping[str, Any], exit_angle: Floats) -> list[dict[str, Any]]:
+    """Each row's parameters."""
+    known = parameters.of(model.family, tabulated=model.shape is not None)
+    columns = {name: required(table, name, unit=each.unit) for name, each in known.items() if name in table}
+    with located(table.path):
+        parameters.refuse_rivals(columns)
+        if not (inlet := {"inlet_angle", "incidence"} & columns.keys()):
+            raise InputError("has no column inlet_angle or incidence; add one")
+    if len(table):
+        refuse_radians(table, {"exit_angle": exit_angle} | {name: columns[name] for name in inlet})
+    superseded = ("inlet_angle", "exit_mach" if "mach" in columns else "")
+    fixed = {name: value for name, value in constants.items() if name not in superseded}
+    tests = [{name: float(column[row]) for name, column in columns.items()} for row in range(len(table))]
+    for line, values in zip(table.lines, tests, strict=True):
+        with located(f"{table.path}, row {line}"):
+            for name, value in values.items():
+                known[name].check(name, value)
+    return [fixed | values for values in tests]

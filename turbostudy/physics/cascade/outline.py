@@ -4,7 +4,7 @@ An outline is a closed loop of x + iy, in chords: from the trailing edge over th
 and back along the pressure side. It runs anticlockwise, and its last point repeats its first.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def _cross(one: Floats, other: Floats) -> Mask:
     return straddles(one, other) & straddles(other, one).T
 
 
-def neighbour(outline: Floats, pitch: float) -> Any:
+def neighbour(outline: Floats, pitch: float) -> Floats:
     return outline + 1j * pitch
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed, hint
+from turbostudy.physics.cascade.outline import loop
 
 SHAPE_FACTORS = {"naca65": 1.0, "c4": 1.1, "dca": 0.7, "mca": 0.7}  # Lieblein's Ksh
 
@@ -106,8 +107,7 @@ class BladeSection:
 
     def outline(self, points: int = 81) -> Floats:
         """A closed loop of x + iy: from the trailing edge over the suction side, and back along the other."""
-        suction, pressure = self.surfaces(points)
-        return np.concatenate([suction[::-1], pressure[1:]])
+        return loop(*self.surfaces(points))
 
     def _sides(self, along: Floats) -> tuple[Floats, Floats]:
         line = self.camber_line(along)

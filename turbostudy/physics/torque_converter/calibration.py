@@ -1,9 +1,9 @@
 """Fitting the mean-path model to a measured curve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -14,7 +14,9 @@ from turbostudy.physics.torque_converter.converter import Converter
 
 LOSS_CONSTANTS = ("friction_factor", "shock_factor")
 BLADE_ANGLES = tuple(f"{element}{edge}_angle" for element in ("pump_", "", "stator_") for edge in ("inlet", "exit"))
-_CAPACITIES = ("k_factor", "torque_factor")
+MOST_POINTS = 100_000
+_POUND_FOOT = 1.3558179  # N m
+_WORST_MATCH = 0.2  # rms, relative; a fit that is worse has the wrong converter or the wrong units
 _SCATTER = 0.01  # of a measured torque ratio or K-factor, relative
 _ANGLE_DOUBT, _FACTOR_DOUBT = 5.0, 0.3  # how far a parameter may move for the price of one point's scatter
 
@@ -32,6 +34,7 @@ class MeasuredCurve:
     def read(cls, path: str | Path) -> Self:
         """From a table of speed_ratio, torque_ratio and perhaps k_factor or torque_factor; or from CFD exports."""
         from turbostudy.physics import cfd
+        from turbostudy.physics.columns import filled, optional, required
         from turbostudy.tables import read_table
 
         if Path(path).is_dir() or "torque_ratio" not in (table := read_table(path)):
@@ -44,12 +47,21 @@ class MeasuredCurve:
                     raise
             else:
                 return cls(*(curve[each.name] for each in fields(cls)))
-        speed, torque = table.numbers("speed_ratio"), table.numbers("torque_ratio")
-        for line, ratio, multiplied in zip(table.lines, speed, torque, strict=True):
-            if not (0 <= ratio < 1 and multiplied > 0):
-                raise InputError(f"{path}, row {line}: speed_ratio must be from 0 to below 1, and torque_ratio above 0")
-        blank = np.full(len(table), np.nan)
-        return cls(speed, torque, *(table.numbers(name) if name in table else blank for name in _CAPACITIES))
+        table = filled(table, "speed_ratio", "torque_ratio")
+        if not 0 < len(table) <= MOST_POINTS:
+            raise InputError(
+                f"{path}: has {len(table)} points with both speed_ratio and torque_ratio; give 1 to {MOST_POINTS:,}"
+            )
+        speed, torque = required(table, "speed_ratio", -1e-12, 1), required(table, "torque_ratio", 0, 10)
+        if (efficiency := speed * torque).max() > 1.05:
+            raise InputError(
+                f"{path}, row {table.lines[efficiency.argmax()]}: speed_ratio times torque_ratio is "
+                f"{efficiency.max():.3g}, but that is the efficiency; give both as turbine over pump"
+            )
+        k_factor = optional(table, "k_factor", 0)
+        if "k_factor" in table and "ft" in table.unit("k_factor").lower():
+            k_factor = k_factor / np.sqrt(_POUND_FOOT)
+        return cls(speed, torque, k_factor, optional(table, "torque_factor", 0))
 
     def columns(self, diameter: object, density: object) -> dict[str, Floats]:
         """Every quantity by name. Given numbers for diameter (mm) and density, each capacity implies the other."""
@@ -69,6 +81,20 @@ class Calibration:
     fitted: dict[str, float]
     torque_ratio_error: float  # rms, relative
     k_factor_error: float  # rms, relative; NaN if not measured
+    k_factor_scale: float = 1.0  # measured over modelled, where capacity was matched in shape only
+
+    @property
+    def errors(self) -> str:
+        """In words."""
+        capacity = f" and the K-factor to {self.k_factor_error:.1%}" if np.isfinite(self.k_factor_error) else ""
+        return f"the measured torque ratio to {self.torque_ratio_error:.1%}{capacity} rms"
+
+    def require_match(self) -> None:
+        if np.fmax(self.torque_ratio_error, self.k_factor_error) > _WORST_MATCH:
+            raise InputError(
+                f"the best fit matches {self.errors}, worse than {_WORST_MATCH:.0%}; check that k_factor is in "
+                "rpm/√(N m), describe the tested unit in 'constants', or let more move in 'calibrate'"
+            )
 
 
 def calibrate(
@@ -83,14 +109,17 @@ def calibrate(
     Add BLADE_ANGLES where the tested unit's blades are unknown. With `same_size` false, capacity is matched
     in shape only. A torque ratio below 0.97 is taken to mean that the rig's stator was fixed.
     """
+    known = [name for name, value in asdict(converter).items() if value is not None and not name.endswith("blades")]
     for name in parameters:
-        if name not in Converter.units() or not isinstance(getattr(converter, name), float):
-            known = [each for each in Converter.units() if isinstance(getattr(converter, each), float)]
+        if name not in known:
             raise InputError(f"'{name}' cannot be calibrated; {hint(name, known)}")
+    if not parameters:
+        raise InputError("there is nothing to calibrate; name a parameter, such as friction_factor")
     freewheel = bool(curve.torque_ratio.min() > 0.97)
-    has_capacity = np.isfinite(curve.k_factor)
+    k_factor = curve.columns(float(converter.active_diameter), float(converter.density))["k_factor"]
+    has_capacity = np.isfinite(k_factor)
 
-    def moved(steps: Floats) -> dict[str, float]:
+    def moved(steps: Floats) -> dict[str, Any]:
         return {
             name: getattr(converter, name) + _ANGLE_DOUBT * step
             if name.endswith("angle")
@@ -98,20 +127,24 @@ def calibrate(
             for name, step in zip(parameters, steps.tolist(), strict=True)
         }
 
-    def errors(steps: Floats) -> tuple[Floats, Floats]:
-        model = replace(converter, **moved(steps)).circuit.curve(curve.speed_ratio, freewheel=freewheel)  # type: ignore[arg-type]
-        capacity = np.nan_to_num(np.log(model.k_factor / curve.k_factor)[has_capacity], nan=1.0)
-        if not same_size and has_capacity.any():
-            capacity -= capacity.mean()
-        return np.nan_to_num(model.torque_ratio / curve.torque_ratio - 1, nan=1.0), capacity
+    def errors(steps: Floats) -> tuple[Floats, Floats, float]:
+        """In torque ratio, in the logarithm of K, and the part of that which is put down to size."""
+        model = replace(converter, **moved(steps)).circuit.curve(curve.speed_ratio, freewheel=freewheel)
+        capacity = np.nan_to_num(np.log(model.k_factor / k_factor)[has_capacity], nan=1.0)
+        offset = float(capacity.mean()) if has_capacity.any() and not same_size else 0.0
+        return np.nan_to_num(model.torque_ratio / curve.torque_ratio - 1, nan=1.0), capacity - offset, offset
 
     def residuals(steps: Floats) -> Floats:
         try:
-            return np.concatenate([*(error / _SCATTER for error in errors(steps)), steps])
+            return np.concatenate([*(error / _SCATTER for error in errors(steps)[:2]), steps])
         except RunFailed:  # least_squares shortens a step that gives no finite value
             return np.full(len(has_capacity) + has_capacity.sum() + len(steps), np.inf)
 
-    errors(np.zeros(len(parameters)))  # an impossible start says why
+    try:
+        errors(np.zeros(len(parameters)))
+    except RunFailed as failure:
+        raise InputError(f"the converter to calibrate cannot be built: {failure}") from None
     steps = least_squares(residuals, np.zeros(len(parameters))).x
-    torque, capacity = (float(np.sqrt(np.mean(error**2))) if len(error) else np.nan for error in errors(steps))
-    return Calibration(replace(converter, **moved(steps)), moved(steps), torque, capacity)  # type: ignore[arg-type]
+    *left, offset = errors(steps)
+    torque, capacity = (float(np.sqrt(np.mean(error**2))) if len(error) else np.nan for error in left)
+    return Calibration(replace(converter, **moved(steps)), moved(steps), torque, capacity, float(np.exp(-offset)))

@@ -21,8 +21,9 @@ class Converter:
     """Unprefixed blade parameters are the turbine's. Blade angles are from the circumferential direction.
 
     The defaults are turbostudy's reference converter. Its diameter, blade counts and speed are those of
-    the torque-converter study in docs/papers.md; its blade angles and loss constants are fitted to the
-    curve measured by Guo et al. (2021) by benchmarks/converter_calibration.py; the rest is our choice.
+    "Support Vector Regression Methodology for Performance Prediction of an Automotive Torque Converter with
+    Turbine Parametric Model"; its blade angles and loss constants are fitted to the curve measured by Guo et al.
+    (2021) by benchmarks/converter_calibration.py; the rest is our choice.
     """
 
     active_diameter: float = _parameter(250.0, "mm")
@@ -69,6 +70,11 @@ class Converter:
     @classmethod
     def units(cls) -> dict[str, str]:
         return {each.name: each.metadata["unit"] for each in fields(cls)}
+
+    def scaled(self, factor: float) -> dict[str, float]:
+        """Its lengths, times `factor`. They leave every ratio as it is, and divide the K-factor by factor^2.5."""
+        lengths = {name: getattr(self, name) for name, unit in self.units().items() if unit == "mm"}
+        return {name: factor * value for name, value in lengths.items() if value is not None}
 
     @cached_property
     def torus(self) -> Torus:

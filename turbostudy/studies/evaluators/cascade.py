@@ -10,13 +10,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal
 
 from turbostudy.doe.variables import Choice
-from turbostudy.errors import InputError, RunFailed, hint, located
+from turbostudy.errors import InputError, RunFailed, located
 from turbostudy.physics import cascade as physics
 from turbostudy.physics.cascade import parameters
 from turbostudy.pictures import Picture
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
+from turbostudy.studies.evaluators.model_inputs import ModelInputs
 from turbostudy.studies.outcome import Point
-from turbostudy.units import convert
 
 if TYPE_CHECKING:
     from turbostudy.physics.geometry import BladeRow
@@ -30,13 +30,10 @@ class CascadeEvaluator(Evaluator):
         known = parameters.of(section.section, tabulated=section.coordinates is not None)
         self.input_units = {name: each.unit for name, each in known.items()}
         self.responses = parameters.responses(section.model)
-        self._units = {each.name: each.unit for each in context.variables if each.unit}
+        what = "a section from coordinates" if section.coordinates else f"a {section.section} cascade"
+        self._inputs = ModelInputs(what, self.input_units, section.constants, context)
         self._check(section, context, known)
-        self.defaults = {
-            name: convert(known[name].default, known[name].unit, self._units.get(name, known[name].unit))
-            for name in context.columns
-            if known[name].default is not None
-        }
+        self.defaults = self._inputs.defaults({name: each.default for name, each in known.items()})
         self.description = f"Results are simulated by the built-in {_SOURCES[section.model]}, not by CFD or a test."
         self.files = [context.folder / name for name in (section.coordinates, section.measured) if name]
         self._model = physics.Cascade(section.section, section.model)
@@ -53,10 +50,6 @@ class CascadeEvaluator(Evaluator):
         }
 
     def _check(self, section: CascadeSection, context: Context, known: Mapping[str, parameters.Parameter]) -> None:
-        what = "a section from coordinates" if section.coordinates else f"a {section.section} cascade"
-        for name in context.inputs:
-            if name not in known:
-                raise InputError(f"{what} has no parameter '{name}'; {hint(name, known)}")
         parameters.refuse_rivals(context.inputs)
         if section.coordinates and "solidity" not in context.inputs:
             raise InputError("coordinates need a solidity; add it as a variable, or as constants = { solidity = 1.4 }")
@@ -70,15 +63,10 @@ class CascadeEvaluator(Evaluator):
         for each in context.variables:
             for value in each.values if isinstance(each, Choice) else (each.low, each.high):
                 with located(f"the variable '{each.name}'"):
-                    known[each.name].check(each.name, self._own({each.name: value})[each.name])
-
-    def _own(self, inputs: Point) -> dict[str, Any]:
-        """In the model's units."""
-        given = {name: unit for name, unit in self._units.items() if not isinstance(inputs.get(name, ""), str)}
-        return {**inputs, **{name: convert(inputs[name], given[name], self.input_units[name]) for name in given}}
+                    known[each.name].check(each.name, self._inputs.own({each.name: value})[each.name])
 
     def _compute(self, inputs: Point) -> Any:
-        return self._model.responses(self._own(inputs))
+        return self._model.responses(self._inputs.own(inputs))
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         from turbostudy.physics.cascade import drawings
@@ -86,7 +74,7 @@ class CascadeEvaluator(Evaluator):
         cascades = {}
         for name, inputs in designs.items():
             with suppress(RunFailed):
-                cascades[name] = self._model.build(self._own(inputs))
+                cascades[name] = self._model.build(self._inputs.own(inputs))
         if not cascades:
             return []
         losses = drawings.loss_picture(cascades, self._model.predict)
@@ -95,7 +83,9 @@ class CascadeEvaluator(Evaluator):
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
         from turbostudy.physics.cascade.drawings import blade_row
 
-        values: dict[str, Any] = {name: each.default for name, each in parameters.SIZE.items()} | self._own(inputs)
+        values: dict[str, Any] = {name: each.default for name, each in parameters.SIZE.items()} | self._inputs.own(
+            inputs
+        )
         section, inflow = self._model.build(values)
         chord = values["chord"] / 1000
         span = chord * (inflow.aspect_ratio if math.isfinite(inflow.aspect_ratio) else 1)
@@ -105,9 +95,13 @@ class CascadeEvaluator(Evaluator):
 class CascadeSection(EvaluatorSection):
     kind: Literal["cascade"]
     section: Literal["turbine", "naca65", "c4", "dca", "mca"] = "turbine"
+    """The family of blade sections; all but the first are compressors'."""
     model: Literal["correlations", "blade_to_blade"] = "correlations"
+    """Published correlations, or panels with a boundary layer for subsonic flow."""
     coordinates: str | None = None
+    """A table of x and y once round the blade, in place of the section's parameters."""
     measured: str | None = None
+    """A table of cascade tests, from which a correction to exit angle and loss is learned."""
 
     def build(self, context: Context) -> Evaluator:
         return CascadeEvaluator(self, context)

@@ -8,14 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from turbostudy.doe.variables import Choice, Continuous
-from turbostudy.errors import InputError, RunFailed, hint, located
+from turbostudy.errors import InputError, RunFailed
 from turbostudy.physics import compressor as physics
 from turbostudy.pictures import Picture
 from turbostudy.settings import Count
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
+from turbostudy.studies.evaluators.model_inputs import ModelInputs, require_whole_blades
 from turbostudy.studies.outcome import Point
-from turbostudy.units import convert
 
 if TYPE_CHECKING:
     from turbostudy.physics.geometry import BladeRow
@@ -32,23 +31,18 @@ class CompressorEvaluator(Evaluator):
         self._section = section
         self._machine = machine = physics.load_machine(section.machine, context.folder)
         closure = section.closure or machine.closure
-        closure_file = context.folder / (section.closure or "") if section.closure else Path(closure or "")
+        closure_file = context.folder / section.closure if section.closure else Path(closure or "")
         self._closure = physics.load_closure(closure_file if closure_file.is_file() else closure)
         self._reference = physics.checked(machine, self._closure, section.streamlines)
         self._throttles: dict[float, float] = {}
         known = physics.parameters(machine)
         self.input_units = {name: each.unit for name, each in known.items()} | {"speed": "%"} | _THROTTLING
         self.responses = _AT_THE_POINT | (_OF_THE_LINE if section.speed_line else {})
-        self._check(context)
-        units = self.input_units
-        self._units = {each.name: each.unit for each in context.variables if each.unit not in ("", units[each.name])}
-        reference = {name: each.default for name, each in known.items()} | {"speed": 100.0}
-        self.defaults = {}
-        for each in context.variables:
-            with located(f"the unit of '{each.name}'"):
-                factor = convert(1.0, units[each.name], self._units.get(each.name, units[each.name]))
-            if each.name in reference:
-                self.defaults |= {each.name: reference[each.name] * factor if factor != 1 else reference[each.name]}
+        self._inputs = ModelInputs("the compressor", self.input_units, section.constants, context)
+        require_whole_blades(context)
+        if len(given := _THROTTLING.keys() & {*context.columns, *section.constants}) > 1:
+            raise InputError(f"{' and '.join(sorted(given))} each fix the operating point; keep one")
+        self.defaults = self._inputs.defaults({name: each.default for name, each in known.items()} | {"speed": 100.0})
         self.description = (
             f"Results are simulated for {machine.title} by the built-in streamline-curvature solver with the "
             f"{self._closure.name} closure, not by CFD or a test."
@@ -62,29 +56,8 @@ class CompressorEvaluator(Evaluator):
             "the closure": _digest(closure_file) if closure_file.is_file() else self._closure.name,
         } | {f"the compressor's {role} file": _digest(path) for role, path in read.items()}
 
-    def _check(self, context: Context) -> None:
-        for name in context.inputs:
-            if name not in self.input_units:
-                raise InputError(f"the compressor has no parameter '{name}'; {hint(name, self.input_units)}")
-        for name, value in self._section.constants.items():
-            if isinstance(value, str):
-                raise InputError(
-                    f"constants.{name}: '{value}' must be a number, in {self.input_units[name] or 'no unit'}"
-                )
-        for each in context.variables:
-            if isinstance(each, Choice) and any(isinstance(value, str) for value in each.values):
-                raise InputError(f"'{each.name}' is a number; give it low and high, or levels")
-            if each.name.endswith("_blades") and isinstance(each, Continuous):
-                raise InputError(f"'{each.name}' is a count; add step = 1 to it")
-        if len(given := _THROTTLING.keys() & {*context.columns, *self._section.constants}) > 1:
-            raise InputError(f"{' and '.join(sorted(given))} each fix the operating point; keep one")
-
-    def _values(self, inputs: Point) -> dict[str, float]:
-        own = {name: convert(inputs[name], unit, self.input_units[name]) for name, unit in self._units.items()}
-        return {**inputs, **own}
-
     def _line(self, inputs: Point) -> tuple[physics.SpeedLine, physics.OperatingPoint]:
-        values = self._values(inputs)
+        values = self._inputs.own(inputs)
         machine = physics.varied(self._machine, values)
         compressor = physics.Compressor(machine, self._closure, streamlines=self._section.streamlines)
         rpm = machine.rpm * values.get("speed", 100.0) / 100
@@ -114,7 +87,7 @@ class CompressorEvaluator(Evaluator):
         lines, machines = {}, {}
         for name, inputs in designs.items():
             with suppress(RunFailed):
-                machines[name] = physics.varied(self._machine, self._values(inputs))
+                machines[name] = physics.varied(self._machine, self._inputs.own(inputs))
                 lines[name] = self._line(inputs)[0].points()
         changed = [row.name for row in self._machine.rows if any(m.row(row.name) is not row for m in machines.values())]
         versions = [{name: machine.row(row) for name, machine in machines.items()} for row in changed[:_ROWS_DRAWN]]
@@ -123,7 +96,7 @@ class CompressorEvaluator(Evaluator):
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
         from turbostudy.physics.compressor.blade_shapes import blade_rows
 
-        values = self._values(inputs)
+        values = self._inputs.own(inputs)
         machine = physics.varied(self._machine, values)
         return blade_rows(machine.set_for(machine.rpm * values.get("speed", 100.0) / 100))
 
@@ -135,9 +108,13 @@ def _digest(path: Path) -> str:
 class CompressorSection(EvaluatorSection):
     kind: Literal["compressor"]
     machine: str
+    """A machine's folder or TOML file, or the name of a shipped one, such as nasa_stage37."""
     closure: str | None = None
+    """Of loss and deviation: corrected, correlations, svr, gpr or a file. By default, the machine's."""
     streamlines: Count = 12
+    """How many, from hub to casing: 3 to 101."""
     speed_line: bool = True
+    """Whether each run also finds its stall limit, choke flow and peak efficiency."""
 
     def build(self, context: Context) -> Evaluator:
         return CompressorEvaluator(self, context)

@@ -3,50 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
-from turbostudy.doe.variables import Choice, Continuous
-from turbostudy.errors import InputError, RunFailed, hint, located
+from turbostudy.errors import RunFailed, located
 from turbostudy.physics import torque_converter as physics
 from turbostudy.physics.geometry import BladeRow
 from turbostudy.pictures import Picture
 from turbostudy.settings import OneOrMore
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
+from turbostudy.studies.evaluators.model_inputs import ModelInputs, require_whole_blades
 from turbostudy.studies.outcome import Point
-from turbostudy.units import convert
 
 MODEL_VERSION = 1  # raise when a change to the physics alters results, so that old runs are not mixed in
 
 
 class TorqueConverterEvaluator(Evaluator):
     def __init__(self, section: TorqueConverterSection, context: Context) -> None:
-        self.input_units = units = physics.Converter.units()
+        self.input_units = physics.Converter.units()
         self.responses = {
             "stall_torque_ratio": "",
             "peak_efficiency": "",
             "stall_k_factor": "rpm/√(N m)",
             "coupling_speed_ratio": "",
         }
-        for name in context.inputs:
-            if name not in units:
-                raise InputError(f"the torque converter has no parameter '{name}'; {hint(name, units)}")
-        for name, value in section.constants.items():
-            if isinstance(value, str):
-                raise InputError(f"constants.{name}: '{value}' must be a number, in {units[name] or 'no unit'}")
+        self._inputs = ModelInputs("the torque converter", self.input_units, section.constants, context)
+        require_whole_blades(context)
         self._constants = section.constants
         self._base = physics.Converter(**section.constants)  # calibration may then move them
-        self._units = {each.name: each.unit for each in context.variables if each.unit not in ("", units[each.name])}
-        self.defaults = {}
-        for each in context.variables:
-            if isinstance(each, Choice) and any(isinstance(value, str) for value in each.values):
-                raise InputError(f"'{each.name}' is a number; give it low and high, or levels")
-            if each.name.endswith("blades") and isinstance(each, Continuous):
-                raise InputError(f"'{each.name}' is a count; add step = 1 to it")
-            with located(f"the unit of '{each.name}'"):
-                factor = convert(1.0, units[each.name], self._units.get(each.name, units[each.name]))
-            if (default := getattr(self._base, each.name)) is not None:
-                self.defaults |= {each.name: default * factor if factor != 1 else default}
+        self.defaults = self._inputs.defaults(asdict(self._base))
         self.description = "Results are simulated by the built-in mean-path model, not by CFD or a test."
         self._measured = None
         if section.measured is None:
@@ -65,21 +51,16 @@ class TorqueConverterEvaluator(Evaluator):
         }
 
     def _calibrate(self, measured: physics.MeasuredCurve, parameters: list[str]) -> None:
-        try:
+        with located(self.files[0]):
             fit = physics.calibrate(self._base, measured, parameters)
-        except RunFailed as failure:
-            raise InputError(f"the converter to calibrate cannot be built: {failure}") from None
+            fit.require_match()
         self._base = fit.converter
         fitted = ", ".join(f"{name} = {value:.4g}" for name, value in fit.fitted.items())
-        self.description += (
-            f" Calibrated to {self.files[0].name} ({fitted}), it matches the measured torque ratio to "
-            f"{fit.torque_ratio_error:.1%} rms."
-        )
+        self.description += f" Calibrated to {self.files[0].name} ({fitted}), it matches {fit.errors}."
 
     def _converter(self, inputs: Point) -> physics.Converter:
-        own = {name: convert(inputs[name], unit, self.input_units[name]) for name, unit in self._units.items()}
         varied = {name: value for name, value in inputs.items() if name not in self._constants}
-        return replace(self._base, **varied | own)
+        return replace(self._base, **self._inputs.own(varied))
 
     def _compute(self, inputs: Point) -> Any:
         return self._converter(inputs).circuit.characteristics()
@@ -92,14 +73,23 @@ class TorqueConverterEvaluator(Evaluator):
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
         from turbostudy.physics.torque_converter.drawings import geometry_pictures, performance_pictures
 
-        converters = {name: self._converter(inputs) for name, inputs in designs.items()}
+        converters = {}
+        for name, inputs in designs.items():
+            with suppress(RunFailed):
+                converter = self._converter(inputs)
+                converter.circuit.characteristics()
+                converters[name] = converter
+        if not converters:
+            return []
         return geometry_pictures(converters) + performance_pictures(converters, self._measured)
 
 
 class TorqueConverterSection(EvaluatorSection):
     kind: Literal["torque_converter"]
     measured: str | None = None
+    """A table of speed_ratio, torque_ratio and perhaps k_factor, to which the model is fitted before any run."""
     calibrate: OneOrMore[str] = ["friction_factor", "shock_factor"]  # noqa: RUF012
+    """The parameters that the fit to `measured` may move."""
 
     def build(self, context: Context) -> Evaluator:
         return TorqueConverterEvaluator(self, context)
