@@ -86,7 +86,7 @@ def test_a_table_of_tests_corrects_the_model(tmp_path):
     assert "25 of the 25 points" in built.description
 
     table.assign(loss=table.loss * 100).to_csv(tmp_path / "tests.csv", index=False)
-    with pytest.raises(InputError, match="row 2: has loss"):
+    with pytest.raises(InputError, match="row 2, column 'loss'"):
         evaluator(section="dca", measured=str(tmp_path / "tests.csv"))
 
 

@@ -1,12 +1,16 @@
 import json
+import tomllib
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
 from turbostudy.physics.compressor import Compressor, load_closure
+from turbostudy.physics.torque_converter import Converter
 
+SEVEN = "40,50,60,70,80,90,100"
 STUDY = """
 [variables]
 rotor_exit_angle_tip = { low = -0.05, high = 0.05, unit = "rad" }
@@ -42,6 +46,10 @@ def test_map_writes_its_tables_and_says_that_the_machine_was_trained_on(command)
     [
         (["map", "nasa_stage73"], "did you mean 'nasa_stage3"),
         (["map", "nasa_stage55", "--speeds", "0.9"], "in per cent"),
+        (
+            ["map", "nasa_two_stage_fan_tp1493", "--points", "200", "--streamlines", "101", "--speeds", SEVEN],
+            "over the limit",
+        ),
         (["map", "nasa_stage55", "--closure", "svm"], "did you mean 'svr'"),
         (["train", "--closure", "correlations"], "cannot be trained"),
         (["calibrate", "nasa_stage55", "--closure", "svr"], "no constants"),
@@ -70,10 +78,15 @@ def test_calibrate_lowers_a_compressors_error(command):
     assert json.loads(Path("nasa_stage55_calibration/calibrated.json").read_text())["trained_on"] == ["Stage 55"]
 
 
-def test_calibrate_reaches_the_torque_converter(command):
-    Path("curve.csv").write_text("speed_ratio,torque_ratio\n0,1.9\n0.4,1.5\n0.8,1.05\n")
+def test_calibrate_gives_constants_that_reproduce_a_converter_of_another_size(command):
+    ratios = np.linspace(0, 0.8, 9)
+    truth = Converter(**Converter().scaled(1.3), exit_angle=36.0).circuit.curve(ratios)
+    pd.DataFrame(truth._asdict()).to_csv("curve.csv")
     status, output, _ = command("calibrate", "torque_converter", "curve.csv")
-    assert status == 0 and "friction_factor = " in output
+    constants = tomllib.loads(output[output.index("[evaluator.constants]") :])["evaluator"]["constants"]
+    found = Converter(**constants).circuit.curve(ratios)
+    assert status == 0 and constants["active_diameter"] == approx(325, rel=0.03)
+    assert found.k_factor == approx(truth.k_factor, rel=0.01) and found.torque_ratio == approx(truth.torque_ratio, 0.01)
 
 
 def test_a_study_varies_the_blades_about_the_machine_as_built(command):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from turbostudy.arrays import Floats
-from turbostudy.errors import InputError, hint, located
+from turbostudy.errors import InputError, listing, located
 from turbostudy.tables import Table
 from turbostudy.units import convert
 
@@ -44,8 +44,9 @@ def _read(table: Table, name: str, unit: str) -> tuple[str, Floats, str]:
     headers = _headers(name, unit)
     header, wanted = next((each for each in headers if each in table), None), headers[name]
     if header is None:
-        raise InputError(f"{table.path}: has no column '{name}'; {hint(name, filter(None, table.header))}")
-    values, stated, implied = table.numbers(header), table.unit(header), headers[header]
+        others = filter(None, table.header)
+        raise InputError(f"{table.path}: has no column '{name}'; add it, or rename one of {listing(others, 30)}")
+    values, stated, implied = table.numbers(header), table.unit(header).strip("-–"), headers[header]
     if not wanted or wanted == "%":
         return header, values / 100 if stated == "%" and not wanted else values, ""
     with located(f"{table.path}, column '{header}'"):

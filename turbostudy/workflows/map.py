@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from turbostudy.errors import RunFailed, listing
+from turbostudy.errors import InputError, listing
 from turbostudy.files import make_folder
 from turbostudy.physics.compressor import Compressor, Machine, checked, load_machine
 from turbostudy.physics.compressor.drawings import blade_pictures, loss_picture, meridional_pictures
 from turbostudy.physics.compressor.maps import CompressorMap
 from turbostudy.physics.compressor.measurements import Score, measured_points
+from turbostudy.physics.compressor.plausibility import loose_ends
 from turbostudy.physics.compressor.validation import related_families
 from turbostudy.progress import shown
 from turbostudy.reports.blocks import Heading, Section, Table
@@ -46,7 +47,10 @@ def write_map(
         measured = measured_points(loaded) if "measured" in loaded.tables else None
         found = CompressorMap.of(checked(loaded, closure, streamlines), speeds, points, measured)
     if not found.lines:
-        raise RunFailed(f"{loaded.title} has no speed line: {found.failures[max(found.failures)]}")
+        raise InputError(
+            f"{loaded.title} has no speed line: {found.failures[max(found.failures)]}; check the angles and the walls "
+            "there, and the rpm"
+        )
     folder = output_folder(machine, "map", out)
     make_folder(folder)
     write_table(folder / "map.csv", found.table)
@@ -86,6 +90,11 @@ def _summary(found: CompressorMap, speed: float) -> list[str]:
     if found.comparison is not None:
         sentences.append(
             f"The error is {score_sentence(Score.of([found.comparison]))}. {familiarity(found.compressor)}"
+        )
+    if loose := loose_ends(machine):
+        sentences.append(
+            f"The tables of blades and walls do not meet for {listing(loose, 4)}. Blades are extended to a wall that "
+            "they stop short of, and move one that they cross; check that all tables share one origin of z."
         )
     sentences += [f"There is no line at {each:g} %: {cause}." for each, cause in found.failures.items()]
     if capped := sorted({row for line in found.points.values() for point in line for row in point.capped_rows}):

@@ -52,6 +52,14 @@ def test_calibration_recovers_known_loss_constants():
     assert fit.fitted == pytest.approx({"friction_factor": 0.07, "shock_factor": 1.1}, rel=0.03)
 
 
+def test_calibration_takes_whole_numbers_and_a_torque_factor():
+    ratios = np.linspace(0, 0.8, 41)
+    truth = Converter(stator_exit_angle=145.0).circuit.curve(ratios)
+    curve = MeasuredCurve(ratios, truth.torque_ratio, np.nan * ratios, truth.torque_factor)
+    fit = calibrate(Converter(stator_exit_angle=150), curve, ["stator_exit_angle"])
+    assert fit.fitted["stator_exit_angle"] == pytest.approx(145, abs=0.1) and fit.k_factor_error < 0.002
+
+
 def measured(shared_data, source):
     rows = pd.read_csv(shared_data / "converters/literature_curves.csv").query(
         "source == @source and kind == 'measured'"

@@ -107,6 +107,7 @@ class Iteration:
                     break
         raise NotConverged(self._diagnosis())
 
+    @np.errstate(divide="ignore", invalid="ignore")  # a sweep that goes astray ends with an error that is not finite
     def _iterate(self, target: Target, anderson: Anderson, most: int, tolerance: float) -> bool:
         state, step = self.state, self.step
         best = math.inf

@@ -29,6 +29,10 @@ def _in_metres(given: Any) -> Any:
     return given
 
 
+def _lower_case(given: Any) -> Any:
+    return given.lower() if isinstance(given, str) else given
+
+
 Fraction = Annotated[Number, Field(ge=0, lt=0.5)]
 Length = Annotated[Number, Field(ge=0), BeforeValidator(_in_metres)]
 
@@ -41,7 +45,7 @@ class ShroudSection(Section):
 class RowSection(Section):
     geometry: str | None = None
     kind: Literal["rotor", "stator"] | None = None
-    section: Literal["naca65", "c4", "dca", "mca"] = "mca"
+    section: Annotated[Literal["naca65", "c4", "dca", "mca"], BeforeValidator(_lower_case)] = "mca"
     blades: Count | None = None
     clearance: Length | None = None
     shroud: ShroudSection | None = None
@@ -70,7 +74,7 @@ def shipped_machines() -> list[str]:
 def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
     """A path, relative to `folder`, comes before a shipped machine of the same name."""
     path = folder / source
-    if str(source) in shipped_machines() and not (_row_names(_tables_in(path)) or (path / "machine.toml").exists()):
+    if str(source) in shipped_machines() and not (_row_names(_tables_in(path)) or _machine_file(path).exists()):
         path = SHIPPED / source
     if not path.exists():
         raise InputError(
@@ -78,13 +82,19 @@ def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
         )
     if path.is_file() and path.suffix.lower() in _SUFFIXES:
         raise InputError(f"{path}: is one table; give the folder that holds all of the machine's tables")
-    file = path / "machine.toml" if path.is_dir() else path
+    file = _machine_file(path) if path.is_dir() else path
     given = read_toml(file) if file.exists() else {}
     with located(file), explained(given):
         settings = MachineFile.model_validate(given)
     machine = _Reader(file, settings).machine()
     check_machine(machine)
     return machine
+
+
+def _machine_file(folder: Path) -> Path:
+    """In any letter case, and with the suffix that Notepad adds."""
+    found = (path for path in sorted(folder.glob("*.*")) if path.name.lower() in ("machine.toml", "machine.toml.txt"))
+    return next(found, folder / "machine.toml")
 
 
 def _tables_in(folder: Path) -> dict[str, Path]:

@@ -12,15 +12,23 @@ from turbostudy.errors import InputError
 from turbostudy.physics.compressor.machine import Machine, Row
 
 _TIP_SPEEDS = (5.0, 750.0)  # m/s
+_WALLS = {"hub": (0, -1), "casing": (-1, 1)}  # the section at each, and which way is outwards
+_NOTABLE_GAP = 0.08
 _MOST_OVERLAP, _MOST_GAP = 0.4, 0.8  # of a blade with a wall, and between them, in blade heights
 
 
 def check_machine(machine: Machine) -> None:
     """Of a machine that was read from tables, which the messages name."""
     for row in machine.rows:
-        _check_wall(machine, row, "hub", machine.hub)
-        _check_wall(machine, row, "casing", machine.casing)
+        for wall in _WALLS:
+            _check_wall(machine, row, wall)
     for ahead, row in pairwise(machine.rows):
+        behind, front = ahead.trailing[[0, -1], 1], row.leading[[0, -1], 1]
+        if not (0.5 < front[1] / behind[1] < 2 and 0.2 < np.ptp(front) / np.ptp(behind) < 5):
+            raise InputError(
+                f"{machine.tables[f'geometry of {row.name}']}: its radii, {front[0]:.4g} to {front[1]:.4g} m, do not "
+                f"follow on from those of {ahead.name}, {behind[0]:.4g} to {behind[1]:.4g} m; check their units"
+            )
         if ahead.rotor and not row.rotor and np.mean(row.metal_in - row.metal_out) < -5:
             raise InputError(
                 f"{machine.tables[f'geometry of {row.name}']}: the metal angles average {row.metal_in.mean():.1f}° at "
@@ -36,13 +44,25 @@ def check_machine(machine: Machine) -> None:
         )
 
 
-def _check_wall(machine: Machine, row: Row, name: str, wall: Floats) -> None:
-    end, outwards = (0, -1) if name == "hub" else (-1, 1)
-    edges = row.leading, row.trailing
-    gaps = [outwards * (np.interp(e[end, 0], *wall.T) - e[end, 1]) / (e[-1, 1] - e[0, 1]) for e in edges]
-    # A wall's table may end short of a row, so only the first row is held to the radius at which it ends.
-    reaches = row is machine.rows[0] or wall[0, 0] <= row.leading[end, 0] <= wall[-1, 0]
-    if reaches and (max(gaps) < -_MOST_OVERLAP or min(gaps) > _MOST_GAP):
+def _gaps(machine: Machine, row: Row, name: str) -> Floats:
+    """From the row's end to the wall, in blade heights, at each edge that the wall's table reaches.
+
+    A table may end short of the later rows, but it is taken to reach the first.
+    """
+    wall, (end, outwards) = getattr(machine, name), _WALLS[name]
+    edges = [e for e in (row.leading, row.trailing) if row is machine.rows[0] or wall[0, 0] <= e[end, 0] <= wall[-1, 0]]
+    return np.array([outwards * (np.interp(e[end, 0], *wall.T) - e[end, 1]) / (e[-1, 1] - e[0, 1]) for e in edges])
+
+
+def loose_ends(machine: Machine) -> list[str]:
+    """Where a blade's table and a wall's disagree: rightly if the sections stop short, or else by a slip."""
+    gaps = {(row.name, wall): abs(_gaps(machine, row, wall)).max(initial=0) for row in machine.rows for wall in _WALLS}
+    return [f"{row} at the {wall} ({gap:.0%} of its span)" for (row, wall), gap in gaps.items() if gap > _NOTABLE_GAP]
+
+
+def _check_wall(machine: Machine, row: Row, name: str) -> None:
+    gaps, wall, end = _gaps(machine, row, name), getattr(machine, name), _WALLS[name][0]
+    if len(gaps) and (gaps.max() < -_MOST_OVERLAP or gaps.min() > _MOST_GAP):
         z, radius = row.leading[end]
         raise InputError(
             f"{machine.tables.get(name) or machine.tables['walls']}: at z = {z:.4g} m the {name}'s radius is "
