@@ -7,10 +7,10 @@ Each page runs from top to bottom in an empty folder. A fenced block with a titl
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +24,7 @@ from turbostudy import Study, cli
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PUBLIC_TABLES = ("axial_hydro_turbine_cfd.csv", "centrifugal_fan_ccd_cfd.csv")
+ROWS_TAKEN = 97  # of each, to keep the suite quick
 COMMANDS = typer.main.get_command(cli.app).commands
 
 
@@ -56,7 +57,8 @@ def test_examples_run(page, tmp_path, monkeypatch, request):
     for block in (token for token in tokens(page) if token.type == "fence"):
         for table in PUBLIC_TABLES:
             if table in block.content:
-                shutil.copyfile(request.getfixturevalue("shared_data") / "tables" / table, table)
+                rows = (request.getfixturevalue("shared_data") / "tables" / table).read_text().splitlines()
+                Path(table).write_text("\n".join(rows[:ROWS_TAKEN]))
         language, *options = shlex.split(block.info)
         if options:
             file = Path(options[0].removeprefix("title="))
@@ -80,6 +82,21 @@ def test_commands_and_options_exist(page):
         for name, rest in re.findall(r"\bturbostudy ([a-z]+)(.*)", text.replace("\\\n", " ")):
             known = {option for each in COMMANDS[name].params for option in (*each.opts, *each.secondary_opts)}
             assert set(re.findall(r"(?<= )--[a-z-]+", rest.split(" #")[0])) <= known | {"--help"}
+
+
+def named_in(page):
+    return {
+        word for token in inline(ROOT / "docs" / page, "code_inline") for word in re.findall(r"[\w-]+", token.content)
+    }
+
+
+def test_the_references_name_every_command_option_and_public_name():
+    options = {(each.secondary_opts or each.opts)[0] for command in COMMANDS.values() for each in command.params}
+    assert {*COMMANDS, *(each for each in options if each.startswith("--"))} - named_in("command-line.md") == set()
+    for stub in (ROOT / "turbostudy").rglob("__init__.pyi"):
+        if stub.parent.name != "studies":
+            package = import_module(".".join(stub.parent.relative_to(ROOT).parts))
+            assert set(package.__all__) - named_in("python.md") == set()
 
 
 def anchors(page):

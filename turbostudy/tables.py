@@ -82,7 +82,9 @@ class Table:
 
     def holds_numbers(self, name: str) -> bool:
         """Whether at least half of the filled cells are numbers, so that any other text is a slip."""
-        cells = [cell for cell in self.texts(name)[:_SAMPLE_ROWS] if not _NO_NUMBER.fullmatch(cell)]
+        index = self.index(name)
+        filled = (row[index] for row in self.rows if not _NO_NUMBER.fullmatch(row[index]))
+        cells = list(map(_as_typed, islice(filled, _SAMPLE_ROWS)))
         return 2 * sum(bool(_NUMBER_WITH_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
     def numbers(self, name: str) -> Floats:
@@ -259,7 +261,7 @@ def _find_header(rows: list[Row]) -> tuple[int, bool]:
 
 
 def _text_rows(path: Path) -> Iterable[Row]:
-    text = read_text(path)
+    text = unicodedata.normalize("NFC", read_text(path))  # é is one character, however it was typed
     if "\0" in text:
         raise InputError(f"{path}: is not UTF-8 text; save it as UTF-8 ('CSV UTF-8' in Excel)")
     sample = [line for line in islice(io.StringIO(text), _SAMPLE_ROWS) if line.strip()]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
+from jsonschema import Draft7Validator
 
 from turbostudy import InputError, Study
 from turbostudy.studies import examples
@@ -65,7 +65,7 @@ def test_any_slip_gives_a_study_or_a_message(path, value):
 @pytest.mark.parametrize("tables", [FULL, *EXAMPLES.values()], ids=["full", *EXAMPLES])
 def test_the_schema_takes_what_the_program_takes(tables):
     assert Study(**tables).variables
-    assert list(Draft202012Validator(SCHEMA).iter_errors(tables)) == []
+    assert list(Draft7Validator(SCHEMA).iter_errors(tables)) == []
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_the_schema_takes_what_the_program_takes(tables):
     [(("optimize", "budgit"), 9), (("design", "kind"), "lhs"), (("surrogate", "folds"), 1), (("evaluator",), None)],
 )
 def test_the_schema_marks_a_mistake(path, value):
-    assert not Draft202012Validator(SCHEMA).is_valid(edited(path, value))
+    assert not Draft7Validator(SCHEMA).is_valid(edited(path, value))
 
 
 def meanings(schema):
@@ -87,5 +87,5 @@ def meanings(schema):
 
 def test_the_command_prints_a_valid_schema(command):
     printed = json.loads(command("schema")[1])
-    Draft202012Validator.check_schema(printed)
+    Draft7Validator.check_schema(printed)
     assert meanings(printed)["VariableSection.low"] == "The lower bound."

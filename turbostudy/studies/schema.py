@@ -63,7 +63,7 @@ def study_schema() -> dict[str, Any]:
     tables = schema["$defs"]
     tables["ModelSection"] = {"anyOf": [{"type": "string", "description": "A model's kind."}, tables["ModelSection"]]}
     return schema | {
-        "$schema": _ForToml.schema_dialect,
+        "$schema": "http://json-schema.org/draft-07/schema#",  # the newest that editors agree on
         "title": "turbostudy study file",
         "description": "Paths are relative to the file.",
         "required": ["evaluator"],  # a pymoo problem brings its own variables
