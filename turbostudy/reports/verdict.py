@@ -6,7 +6,7 @@ from turbostudy.reports.selection import importance, leading_responses
 from turbostudy.reports.wording import amount, change, counted, joined, number, repeats_of, row_of
 from turbostudy.studies.results import Result
 
-_MOST_RESPONSES = 6
+_FEW_RESPONSES, _MOST_RESPONSES = 3, 6
 _FEWEST_LATE_RUNS = 5
 _STILL_PAYING = 0.02  # of the whole improvement, from the last quarter of the optimiser's runs
 
@@ -81,8 +81,12 @@ def _best(result: Result) -> list[str]:
 
 
 def _shown(result: Result) -> list[str]:
-    """The modelled responses, objectives first, as many as a summary can hold."""
-    return [name for name in leading_responses(result) if name in result.summary["surrogates"]][:_MOST_RESPONSES]
+    """The modelled responses, objectives first, as many as a summary can hold. Of many, only those in the goal."""
+    names = [name for name in leading_responses(result) if name in result.summary["surrogates"]]
+    if len(names) > _FEW_RESPONSES and (found := result.summary.get("optimization")):
+        stated = [*found["maximize"], *found["minimize"], *found["subject_to"]]
+        names = [name for name in names if any(name in text for text in stated)] or names
+    return names[:_MOST_RESPONSES]
 
 
 def _drivers(result: Result) -> list[str]:

@@ -4,8 +4,6 @@ from turbostudy.doe.space import Space
 from turbostudy.errors import InputError
 from turbostudy.studies.study import Study
 
-_CHEAP_KINDS = ("python", "pymoo", "compressor", "cascade", "torque_converter")
-
 
 def check_designs(study: Study, space: Space, *, statistics: bool) -> None:
     """`statistics` says that the study reads a statistic over tolerances."""
@@ -25,7 +23,7 @@ def check_designs(study: Study, space: Space, *, statistics: bool) -> None:
                 "which takes repeated rows as replicates"
             )
     if study.sensitivity.source == "evaluator":
-        if study.evaluator.kind not in _CHEAP_KINDS:
+        if not study.may_be_cheap:
             raise InputError(
                 f"sensitivity.source = 'evaluator' makes thousands of unrecorded calls, which an evaluator of kind "
                 f"'{study.evaluator.kind}' cannot take; remove it, or use a design of kind 'saltelli' or 'morris'"

@@ -77,6 +77,11 @@ class Study(Section):
         return self._file
 
     @property
+    def may_be_cheap(self) -> bool:
+        """Whether the evaluator is of a kind that can give thousands of results in moments."""
+        return self.evaluator.kind in ("python", "pymoo", "compressor", "cascade", "torque_converter")
+
+    @property
     def text(self) -> str:
         """The study as it was written, or as JSON if it was built in code."""
         return self._text or self.model_dump_json(indent=2, exclude_unset=True)

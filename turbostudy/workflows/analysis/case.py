@@ -36,6 +36,7 @@ class Case:
     groups: pd.Series | None = None  # held out whole
     derived: Mapping[str, Expression] = field(default_factory=dict)  # responses that are formulas, in working order
     witnesses: pd.DataFrame | None = None  # results that were not asked for, but may show that a run diverged
+    cheap: bool = False  # whether thousands of runs would have cost less than a model of them
     suggest: int = 0
     predicted: Sequence[str] = ()  # responses that are statistics from surrogates, and not results of runs
     optimizer: Mapping[str, Any] = field(default_factory=dict)  # its method, and what coarse runs cost

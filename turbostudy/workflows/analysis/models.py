@@ -15,7 +15,8 @@ from turbostudy.workflows.analysis.case import Case, Findings
 from turbostudy.workflows.analysis.suspects import note_jump, set_aside_diverged
 
 FEWEST_DESIGNS = 5
-_CHEAP_STUDY_RUNS, _SAMPLED_RUNS = 5000, 300
+_CHEAP_STUDY_RUNS, _CHEAP_SAMPLE = 5000, 300
+_MOST_MODELLED = 50_000
 
 
 def fit_models(case: Case, findings: Findings) -> None:
@@ -40,15 +41,16 @@ def fit_models(case: Case, findings: Findings) -> None:
 
 
 def _sampled(case: Case, findings: Findings) -> Case:
-    """A study that could afford many thousands of runs would otherwise wait far longer for models than for them."""
-    if len(case.runs) <= _CHEAP_STUDY_RUNS or "table" in case.stages or "model" in case.surrogate.model_fields_set:
+    """Models gain little from further runs than these, and a cheap study would wait far longer for them than it ran."""
+    cheap = case.cheap and len(case.runs) > _CHEAP_STUDY_RUNS
+    count = _CHEAP_SAMPLE if cheap else _MOST_MODELLED
+    if len(case.runs) <= count or "model" in case.surrogate.model_fields_set:
         return case
-    rows = np.sort(case.rng().choice(len(case.runs), _SAMPLED_RUNS, replace=False))
-    findings.summary["notes"].append(
-        f"The models are fitted and scored on {_SAMPLED_RUNS:,} of the runs, taken at random; "
-        "name a model under [surrogate] to use them all."
-    )
-    return replace(case, runs=case.runs.iloc[rows], stages=[case.stages[row] for row in rows], baseline=None)
+    rows = np.sort(case.rng().choice(len(case.runs), count, replace=False))
+    findings.summary["notes"].append(f"The models are fitted and scored on {count:,} of the runs, taken at random.")
+    groups = None if case.groups is None else case.groups.iloc[rows]
+    stages = [case.stages[row] for row in rows]
+    return replace(case, runs=case.runs.iloc[rows], stages=stages, groups=groups, baseline=None)
 
 
 def _unfit(case: Case, name: str) -> str | None:
