@@ -70,6 +70,7 @@ def conclude_study(setup: Setup, journal: Journal) -> Result:
         design=design,
         evaluate=DirectEvaluation(setup, journal) if study.sensitivity.source == "evaluator" else None,
         predicted=[*setup.responses.statistics, *setup.responses.predicted],
+        cheap=study.may_be_cheap and study.earlier is None,
         derived=setup.responses.derived,
         optimizer=describe_optimizer(setup, journal),
         columns={name: section.column for name, section in study.variables.items() if section.column},
