@@ -5,6 +5,7 @@ import pytest
 from turbostudy import InputError, Study, StudyStopped
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.outcome import PASSING
+from turbostudy.studies.setbacks import Waiting
 from turbostudy.studies.setup import Setup
 
 ANSWER = "echo y = {{x}} > out.txt"
@@ -256,3 +257,14 @@ def test_a_script_that_cannot_start_is_refused_with_the_reason(bench):
     bench.write("case/solve.sh", script.read_text().replace("\n", "\r\n"))
     with pytest.raises(InputError, match="Windows line endings"):
         bench.run()
+
+
+@pytest.mark.parametrize(("seconds", "attempts"), [(1, 7), (3600, 3)])
+def test_a_fault_at_the_end_of_a_long_run_gets_only_its_retries(seconds, attempts):
+    waiting, made = Waiting(retries=2, first_wait=0), 0
+    waiting.add((1, ""), 0)
+    while waiting.due(alone=False):
+        made += 1
+        waiting.after_fault((1, ""), "lost a node", seconds)
+        waiting.after_result()
+    assert (made, waiting.set_aside) == (attempts, {(1, ""): "lost a node"})

@@ -192,3 +192,19 @@ print(calls)
     first, second = (subprocess.run([sys.executable, bench.folder / "main.py"], capture_output=True) for _ in "12")
     assert first.returncode == 7
     assert second.stdout.decode().splitlines() == ["['ok', 'failed', 'ok']", "[3]"]
+
+
+def test_eight_workers_keep_every_run_beside_a_report_a_second_copy_and_a_cut_record(bench, command):
+    script = "[ {{x}} -lt 4 ] || until [ -e ../../../go ]; do sleep 0.1; done; echo y = {{x}} > out.txt"
+    study = bench.solver(script, levels=range(10), more="[surrogate]\nresponses = []")
+    process = bench.start("--workers", "8")
+    bench.until(lambda: len(bench.lines()) == 10)
+    assert command("report", study)[0] == 0
+    assert "another turbostudy is running" in command("run", study)[2]
+    (bench.folder / "go").touch()
+    assert process.wait() == 0
+    journal = bench.out / "journal.jsonl"
+    assert len(Journal.read(bench.out).having("ok")) == 10
+    journal.write_bytes(journal.read_bytes()[:-40])
+    assert bench.run()["y"].tolist() == list(range(10))
+    assert len(bench.lines()) == 11

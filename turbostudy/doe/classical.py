@@ -23,12 +23,14 @@ def full_factorial_design(space: Space, *, levels: int | None = None) -> Design:
 
 
 def fractional_factorial_design(space: Space, *, resolution: int | None = None, runs: int | None = None) -> Design:
+    """`fractional_factorial` at each variable's bounds, or its two choices."""
     return _two_level(
         "fractional_factorial", space, lambda n: fractional_factorial(n, resolution=resolution, runs=runs)
     )
 
 
 def plackett_burman_design(space: Space) -> Design:
+    """`plackett_burman` at each variable's bounds, or its two choices."""
     return _two_level("plackett_burman", space, plackett_burman)
 
 
@@ -43,6 +45,7 @@ def box_behnken_design(space: Space, *, centre_points: int = 1) -> Design:
 
 
 def definitive_screening_design(space: Space, *, centre_points: int = 1) -> Design:
+    """`definitive_screening` on the numbers, and on any choices of two options."""
     _refuse_wide_choices("definitive_screening", space)
     counts = np.array(level_counts(space, 3))
     curved, switched = np.flatnonzero(counts == 3), np.flatnonzero(counts == 2)

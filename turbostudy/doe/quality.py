@@ -34,6 +34,7 @@ class Quality:
 
 
 def design_quality(design: Design) -> Quality:
+    """The design's spread, correlation and resolution, and the polynomials that it can fit."""
     from scipy.spatial.distance import pdist
     from scipy.stats import qmc
 

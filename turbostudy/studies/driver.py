@@ -204,7 +204,7 @@ class Driver:
                     self._queue.appendleft(key)
         for key, record in news.items():
             if record["status"] == "retry":
-                self._waiting.after_fault(key, record["cause"])
+                self._waiting.after_fault(key, record["cause"], record["seconds"])
             elif record["status"] == "lost":
                 self._waiting.add(key, 0)
             elif record["status"] != "queued":

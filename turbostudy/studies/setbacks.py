@@ -12,6 +12,7 @@ from turbostudy.studies.outcome import Record
 
 _SAME_FAILURES = 5
 _LONGEST_WAIT = 600.0
+_COSTLY_SECONDS = 600.0  # an attempt so long did not just fail to start
 _SET_ASIDE_IN_A_ROW = 2
 _UNANSWERED_POLLS = 20  # of each job
 
@@ -33,14 +34,15 @@ class Waiting:
     def add(self, key: Key, seconds: float) -> None:
         heapq.heappush(self._timed, (time.monotonic() + seconds, key))
 
-    def after_fault(self, key: Key, cause: str) -> None:
+    def after_fault(self, key: Key, cause: str, seconds: float) -> None:
+        """Once its retries are spent, a task that fails quickly is tried a few times more, as other runs end."""
         self._faults[key] += 1
         count = self._faults[key]
         if count <= self._retries:
             self.add(key, min(self._first_wait * 4 ** min(count - 1, 20), _LONGEST_WAIT))
         else:
             self.set_aside[key] = cause
-            if count <= 3 * self._retries:
+            if count <= 3 * self._retries and seconds < _COSTLY_SECONDS:
                 self._blocked.append(key)
             else:
                 self._in_a_row += 1

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from turbostudy.errors import InputError, RunFailed, hint, listing
-from turbostudy.physics.cfd.cases import Dataset, case_number, case_paths, read_dataset
+from turbostudy.physics.cfd.cases import FRAME, Dataset, case_number, case_paths, read_dataset
 from turbostudy.physics.cfd.gathering import without_unit
 from turbostudy.studies.evaluators.readings import ReadingEvaluator
 from turbostudy.studies.journal import Journal, Key
@@ -44,7 +44,7 @@ class Told:
 
     def __init__(self, setup: Setup, journal: Journal, results: Path | pd.DataFrame) -> None:
         self._setup, self._journal = setup, journal
-        self.path = path = results if isinstance(results, Path) else Path("the DataFrame")
+        self.path = path = results if isinstance(results, Path) else FRAME
         self._file = path.name if isinstance(results, Path) and path.is_file() else ""
         self._expected = expected_responses(setup, journal)
         self.records: list[Record] = []
@@ -54,12 +54,10 @@ class Told:
         self.unread: list[str] = []  # filled columns that are no response
         self._rounded: dict[tuple[Key, str], float] = {}
         reader = setup.evaluator
-        if not isinstance(results, Path):
-            told = self._rows(_as_table(results, path))
-        elif path.is_dir() and isinstance(reader, ReadingEvaluator) and reader.reads_files:
+        if isinstance(results, Path) and path.is_dir() and isinstance(reader, ReadingEvaluator) and reader.reads_files:
             told = self._folders(reader)
         else:
-            told = self._rows(read_dataset(path))
+            told = self._rows(read_dataset(results))
         found: dict[Key, Outcome] = {}
         for key, outcome in told:
             first = found.setdefault(key, outcome)
@@ -212,10 +210,3 @@ class Told:
         self.counts["incomplete" if new.status == "partial" else "corrected" if result else "new"] += 1
         new.details = new.details or (known.details if result and known else None)
         self.records.append(new.record(Task(*key, {})) | ({"told": said} if self._file else {}))
-
-
-def _as_table(frame: pd.DataFrame, name: Path) -> Dataset:
-    """NaN is an empty cell here, as in the frame that `ask` returns."""
-    frame = frame.reset_index() if frame.index.name == "run" else frame
-    rows = frame.astype(object).where(frame.notna(), "").map(str).to_numpy().tolist()
-    return Dataset(name, list(map(str, frame.columns)), [""] * frame.shape[1], rows, list(range(1, len(rows) + 1)))

@@ -14,6 +14,8 @@ def status(target: Path, out: Path | None = None) -> list[str]:
         raise InputError(f"{target}: there is no such study file or results folder")
     journal = Journal.read(results_folder(target, out))
     if journal.study is None:
+        if (journal.folder / "summary.json").is_file():
+            return [f"{journal.folder} holds the analysis of a table, which has no runs to make."]
         return [f"No runs yet in {journal.folder}."]
     recover(journal)
     ok, failed, pending = (len(journal.having(status)) for status in ("ok", "failed", "pending"))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import cast
 
+import pandas as pd
+
 from turbostudy.errors import InputError, RunFailed
 from turbostudy.physics.cfd.converter_exports import read_converter, speed_ratio_in
 from turbostudy.physics.cfd.converter_settings import ConverterSettings
@@ -16,6 +18,7 @@ from turbostudy.physics.cfd.settling import Unsettled, settled_value
 from turbostudy.tables import Table
 from turbostudy.units import Quantity, convert
 
+FRAME = Path("DataFrame")  # what messages call a table that is no file
 _SETTING = re.compile(r"([A-Za-z]\w*)=([-+]?[\d.]*\d(?:e[-+]?\d+)?|[A-Za-z][A-Za-z\d]*)")
 
 
@@ -51,12 +54,14 @@ def case_number(case: Path) -> int | None:
     return int(found[0]) if found else None
 
 
-def read_dataset(path: str | Path) -> Dataset:
-    """Any table of designs, another tool's too; or a folder with a subfolder or a file for each case.
+def read_dataset(path: str | Path | pd.DataFrame) -> Dataset:
+    """Any table of designs, another tool's too, or a DataFrame; or a folder with a subfolder or a file for each case.
 
     A case's row holds the settled value of every history in it, the values in its JSON files and one-row tables, and
     any `name=value` in its name. A table in the folder itself adds columns to the cases that its first column names.
     """
+    if isinstance(path, pd.DataFrame):
+        return _of_frame(path)
     path = Path(path)
     if not path.is_dir():
         export = read_designs(path)
@@ -83,6 +88,13 @@ def read_dataset(path: str | Path) -> Dataset:
         )
         raise InputError(f"{path}: holds no export that can be read; {reason}")
     return Dataset(**vars(table_of(path, rows, units)), faults=faults)
+
+
+def _of_frame(frame: pd.DataFrame) -> Dataset:
+    """NaN is an empty cell, and an index named `run` is a column."""
+    frame = frame.reset_index() if frame.index.name == "run" and "run" not in frame else frame
+    rows = frame.astype(object).where(frame.notna(), "").map(str).to_numpy().tolist()
+    return Dataset(FRAME, list(map(str, frame.columns)), [""] * frame.shape[1], rows, list(range(1, len(rows) + 1)))
 
 
 def _rows(table: Table, units: dict[str, str]) -> list[dict[str, str]]:

@@ -20,6 +20,8 @@ _NEAR_STALL = 0.15  # the highest speed ratio from which stall is extrapolated
 
 @dataclass(frozen=True)
 class ConverterPoint:
+    """A torque converter's performance at one speed ratio."""
+
     speed_ratio: float
     torque_ratio: float
     pump_torque: float  # N m, of the whole wheel
@@ -76,6 +78,8 @@ class ConverterPoint:
 
 
 class ConverterCurve:
+    """Points in order of speed ratio. `curve[name]` gives any quantity of theirs as an array."""
+
     def __init__(self, points: Iterable[ConverterPoint]) -> None:
         self.points = sorted(points, key=lambda point: point.speed_ratio)
         if (repeated := np.diff(self["speed_ratio"]) == 0).any():

@@ -23,6 +23,8 @@ class Passages(Section):
 
 
 class ConverterSettings(Section):
+    """Where a converter's torques are in its exports, and the rig that they are of."""
+
     files: str = "**/*"
     """A pattern for the exports."""
     pump: str | None = None

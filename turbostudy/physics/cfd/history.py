@@ -13,6 +13,8 @@ from turbostudy.errors import InputError, hint
 
 @dataclass(frozen=True, eq=False)
 class Monitor:
+    """One quantity's values at each iteration or time."""
+
     steps: Floats  # iterations or times, rising
     values: Floats
     unit: str = ""
@@ -27,6 +29,8 @@ class Monitor:
 
 @dataclass(frozen=True)
 class History:
+    """A file's monitors. `history[name]` finds one, whatever its letter case and punctuation."""
+
     path: Path
     monitors: dict[str, Monitor]
 

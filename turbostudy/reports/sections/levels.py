@@ -25,10 +25,14 @@ def build(result: Result) -> Section:
 
 
 def confirmation_sentences(result: Result, name: str) -> list[str]:
-    """A response's best levels, and how they fared or that they are still to be run; by its ratio, if it has one."""
+    """A response's best levels, and how they fared or that they are still to be run.
+
+    Where its signal-to-noise ratio is best at other levels, those are given, with the ratio in place of the response.
+    """
     found = result.summary.get("factorial", {}).get(name, {})
-    if "confirmation" in found.get("signal_to_noise", {}):
-        found, name = found["signal_to_noise"], f"signal-to-noise ratio of {name}"
+    own = [each["levels"] for each in found.get("confirmation", ())]
+    if any([each["levels"]] != own for each in found.get("signal_to_noise", {}).get("confirmation", ())):
+        found, name = found["signal_to_noise"], f"signal-to-noise ratio of {name} (dB)"
     sentences = []
     for each in found.get("confirmation", ()):
         aim, settings = f"the {each['seeks']} {name}", listing(_settings(each), most=12)
@@ -43,7 +47,7 @@ def confirmation_sentences(result: Result, name: str) -> list[str]:
 
 def _outcome(confirmation: dict[str, Any]) -> str:
     runs, observed = confirmation["made"]["runs"], confirmation["made"]["observed"]
-    text = f"Run{'s' * (len(runs) > 1)} {listing(runs)} gave {number(observed)} there"
+    text = f"Run{'s' * (len(runs) > 1)} {joined(list(map(str, runs))) if len(runs) < 5 else listing(runs)} gave {number(observed)} there"
     if confirmation["low"] is None:
         return f"{text}, against a prediction of {_prediction(confirmation)}."
     if confirmation["low"] <= observed <= confirmation["high"]:

@@ -26,7 +26,9 @@ def build(result: Result) -> Section:
     for name, found in objectives_first(result, ranked):
         blocks.append(Heading(name))
         if "withheld" in found:
-            blocks.append(Text(f"No indices are given, because {found['withheld']}."))
+            analysed = "anova" in result.summary.get("factorial", {}).get(name, {})
+            instead = "The level means and ANOVA below rank the variables. " if analysed else ""
+            blocks.append(Text(f"{instead}No indices are given, because {found['withheld']}."))
         for method, title in _METHODS.items():
             if (reason := found.get(f"{method}_withheld")) and not (method == "sobol" and "shapley" in found):
                 blocks.append(Text(f"No {title} are given, because {reason}."))

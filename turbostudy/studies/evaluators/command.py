@@ -80,9 +80,9 @@ class CommandEvaluator(ReadingEvaluator):
             "run": [1],
             "point": [name or "-" for name in context.points] or ["-"],
             "folder": [" "],
-            **_samples(context),
             "python": [sys.executable],
             "study": [str(self._study)],
+            **_samples(context),
         }
         template = None if section.template is None else (self._study / section.template).resolve()
         if template is not None and self._study.is_relative_to(template):
