@@ -1,7 +1,6 @@
 """A compressor's map, as tables and a report."""
 
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +13,7 @@ from turbostudy.physics.compressor.maps import CompressorMap
 from turbostudy.physics.compressor.measurements import Score, measured_points
 from turbostudy.physics.compressor.plausibility import loose_ends
 from turbostudy.physics.compressor.validation import related_families
+from turbostudy.pictures import Picture
 from turbostudy.progress import shown
 from turbostudy.reports.blocks import Heading, Section, Table
 from turbostudy.reports.drawing import section
@@ -107,8 +107,9 @@ def _sections(found: CompressorMap, speed: float, summary: list[str]) -> list[Se
     ends = {"the stall limit": line.stall, "peak efficiency": peak, "open throttle": line.open_end}
     losses = [loss_picture(compressor.closure, point, f"At {name}") for name, point in ends.items()]
     choke = "Choke is the loss that back pressure imposes on a row whose throat is full."
-    profiles = found.profile_pictures(speed)
-    rows = [[Heading(row.name), profiles[row.name] + blade_pictures({"Blade": row})] for row in compressor.machine.rows]
+    profiles, rows = found.profile_pictures(speed), list[Heading | list[Picture]]()
+    for row in compressor.machine.rows:
+        rows += [Heading(row.name), profiles[row.name] + blade_pictures({"Blade": row})]
     return [
         section("Map", *summary, found.performance_pictures(), _limits(found)),
         _agreement(found.comparison),
@@ -118,7 +119,7 @@ def _sections(found: CompressorMap, speed: float, summary: list[str]) -> list[Se
             "Blade rows",
             _as_read(compressor.machine),
             f"Profiles are at {speed:g} % speed. Lines are predicted; any points are measured, at the same throttle.",
-            *chain.from_iterable(rows),
+            *rows,
         ),
     ]
 

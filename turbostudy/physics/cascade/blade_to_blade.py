@@ -61,7 +61,7 @@ def _density(speed: Any, inlet_mach: float) -> Any:
 
 
 class BladeToBlade:
-    """Make one for a section, and solve it for each inflow."""
+    """The subsonic viscous flow round a section. Make one for the section, and `solve` it for each inflow."""
 
     def __init__(self, section: AnySection, nodes: int = 110) -> None:
         self.section, self._turbine = section, is_turbine(section)

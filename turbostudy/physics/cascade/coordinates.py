@@ -24,7 +24,7 @@ class _Edge(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TabulatedSection:
-    """Make one with `from_points` or `read`. `family` says which correlations apply."""
+    """A section given by points: make one with `from_points` or `read`. `family` says which correlations apply."""
 
     family: str
     solidity: float

@@ -51,7 +51,7 @@ def is_turbine(section: AnySection) -> bool:
 
 
 def correlate(section: AnySection, inflow: Inflow) -> Performance:
-    """Arrays of the inflow's shape, or numbers if it holds numbers."""
+    """A section's performance by the correlations: arrays of the inflow's shape, or numbers if it holds numbers."""
     inflow.check()
     if inflow.exit_mach is not None and not is_turbine(section):
         raise InputError("exit_mach sets the flow of a turbine only; give a compressor its inlet mach")

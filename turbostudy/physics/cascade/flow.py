@@ -16,7 +16,7 @@ from turbostudy.physics.gas import GAMMA, area_ratio, total_temperature_ratio
 
 
 class Inflow(NamedTuple):
-    """Numbers, or for the correlations arrays that broadcast together."""
+    """The flow into a cascade: numbers, or for the correlations arrays that broadcast together."""
 
     inlet_angle: Any
     mach: Any = 0.1
@@ -35,7 +35,10 @@ class Inflow(NamedTuple):
 
 
 class Performance(NamedTuple):
-    """Mixed out. Where the cascade cannot pass the flow, all are NaN. `loss` is the sum of the five parts."""
+    """A cascade's loss and exit flow, mixed out.
+
+    Where the cascade cannot pass the flow, all are NaN. `loss` is the sum of the five parts.
+    """
 
     loss: Any
     profile_loss: Any

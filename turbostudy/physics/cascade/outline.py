@@ -4,7 +4,7 @@ An outline is a closed loop of x + iy, in chords: from the trailing edge over th
 and back along the pressure side. It runs anticlockwise, and its last point repeats its first.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,19 +69,19 @@ def _cross(one: Floats, other: Floats) -> Mask:
     return straddles(one, other) & straddles(other, one).T
 
 
-def neighbour(outline: Floats, pitch: float) -> Floats:
+def _neighbour(outline: Floats, pitch: float) -> Any:
     return outline + 1j * pitch
 
 
 def throat_width(outline: Floats, pitch: float) -> float:
     """The least distance between neighbouring blades."""
-    return float(_distances(neighbour(outline, pitch), outline).min())
+    return float(_distances(_neighbour(outline, pitch), outline).min())
 
 
 def require_valid(outline: Floats, pitch: float) -> None:
     if _cross(outline, outline).any() or area(outline) <= 0:
         raise RunFailed("the section's two sides cross; make it thicker, or change its stagger")
-    if _cross(outline, neighbour(outline, pitch)).any():
+    if _cross(outline, _neighbour(outline, pitch)).any():
         raise RunFailed("neighbouring blades overlap; use fewer or thinner blades")
 
 

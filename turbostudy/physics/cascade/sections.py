@@ -40,7 +40,9 @@ class Throat(NamedTuple):
 
 @dataclass(frozen=True)
 class BladeSection:
-    """`family` is "naca65", "c4", "dca" or "mca". NACA 65 takes the equivalent circular arc's metal angles.
+    """A compressor section in cascade.
+
+    `family` is "naca65", "c4", "dca" or "mca". NACA 65 takes the equivalent circular arc's metal angles.
 
     The edge thicknesses shape only the circular-arc families, and the last three fields only "mca", whose camber
     line is two arcs that meet at `transition_angle`. Positions are fractions of the camber line's length.

@@ -33,8 +33,9 @@ def _on_circle(centre: complex, radius: float, angle: float) -> _Joint:
 
 @dataclass(frozen=True)
 class TurbineSection:
-    """Pritchard's eleven parameters, less the size: solidity stands for his radius and blade count, and stagger for
-    his two chords. The defaults are the example in his paper.
+    """A turbine section in cascade, from Pritchard's eleven parameters less the size.
+
+    Solidity stands for his radius and blade count, and stagger for his two chords. The defaults are his example.
 
     The edges are diameters, and `wedge_angle` is the whole angle at the leading edge. `opening` is throat over
     pitch; left out, it is cos(metal_out) less the trailing edge over the pitch.

@@ -66,7 +66,7 @@ def read_row(path: Path, name: str, rotor: bool, blades: int | None = None, **op
             f"{path}, rows {pair[0]} and {pair[1]}: the sections meet or cross; r_le_m and r_te_m must both "
             "rise from hub to tip"
         )
-    return Row(name, rotor, blades, **{key: values[order] for key, values in columns.items()}, **options)
+    return Row(name, rotor, blades, **options | {key: values[order] for key, values in columns.items()})
 
 
 def _check_edges(table: Table, leading: Floats, trailing: Floats, chord: Floats, mean_angle: Floats) -> None:
@@ -87,7 +87,7 @@ def _check_edges(table: Table, leading: Floats, trailing: Floats, chord: Floats,
 def _thicknesses(table: Table, chord: Floats) -> dict[str, Floats]:
     """Over the chord."""
     if has(table, "t_max_m") and np.isnan(optional(table, "tmax_over_c")).any():
-        thickness = required(table, "t_max_m", 0, chord.min() / 2) / chord
+        thickness: Floats = required(table, "t_max_m", 0, chord.min() / 2) / chord
     else:
         thickness = required(table, "tmax_over_c", 0, 0.5)
     nose, tail, radius = (

@@ -25,7 +25,7 @@ def file_name(closure_name: str) -> str:
 
 
 def load_closure(source: str | Path | None = None) -> Closure:
-    """One of `NAMES`, or a file that `save_closure` wrote."""
+    """The closure "corrected" (the default), "correlations", "svr" or "gpr", or a file that `save_closure` wrote."""
     if source is None or str(source) in NAMES:
         return _shipped(str(source or DEFAULT))
     if not Path(source).is_file():
@@ -71,6 +71,7 @@ def _correlations(stored: dict[str, Any]) -> Correlations:
 
 
 def save_closure(closure: Closure, path: str | Path) -> None:
+    """Write fitted constants as JSON, or a surrogate closure as .npz."""
     if not isinstance(closure, Correlations):
         from turbostudy.surrogates import save_model
 

@@ -96,7 +96,10 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Machine:
-    """`hub` and `casing` are (points, 2): z and r. Speed and flow are corrected to 288.15 K and 101325 Pa."""
+    """The walls and blade rows of an axial compressor; `load_machine` reads one.
+
+    `hub` and `casing` are (points, 2): z and r. Speed and flow are corrected to 288.15 K and 101325 Pa.
+    """
 
     title: str
     rpm: float  # at 100 % speed

@@ -72,7 +72,10 @@ def shipped_machines() -> list[str]:
 
 
 def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
-    """A path, relative to `folder`, comes before a shipped machine of the same name."""
+    """Read a machine's folder or TOML file, or a shipped machine by its name.
+
+    A path, relative to `folder`, comes before a shipped machine of the same name.
+    """
     path = folder / source
     if str(source) in shipped_machines() and not (_row_names(_tables_in(path)) or _machine_file(path).exists()):
         path = SHIPPED / source

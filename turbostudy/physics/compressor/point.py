@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class OperatingPoint:
-    """Flow and speed are corrected to 288.15 K and 101325 Pa. Ratios are total to total, inlet to exit."""
+    """The flow through a compressor at one speed and throttle.
+
+    Flow and speed are corrected to 288.15 K and 101325 Pa. Ratios are total to total, inlet to exit.
+    """
 
     rpm: float
     mass_flow: float  # kg/s, at the inlet

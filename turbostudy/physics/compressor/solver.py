@@ -21,7 +21,10 @@ _SOUND_SPEED = 340.3
 
 
 class Compressor:
-    """`machine` and `closure` may be names or paths. `duct_stations` counts those ahead of and behind the blades."""
+    """A machine with a closure, to `solve` at any speed and throttle.
+
+    `machine` and `closure` may be names or paths. `duct_stations` counts those ahead of and behind the blades.
+    """
 
     def __init__(
         self,
@@ -208,7 +211,10 @@ class Compressor:
 
 
 def checked(machine: Machine, closure: Closure | str | Path | None = None, streamlines: int = 12) -> Compressor:
-    """For a machine that the user wrote, where a shape that cannot be built is bad input."""
+    """A `Compressor` for a machine that the user wrote.
+
+    A shape that cannot be built raises InputError here, where a design of a study would raise RunFailed.
+    """
     try:
         return Compressor(machine, closure, streamlines=streamlines)
     except RunFailed as failure:

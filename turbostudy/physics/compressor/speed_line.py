@@ -43,7 +43,10 @@ def stall_index(point: OperatingPoint) -> tuple[float, str]:
 
 @dataclass(frozen=True, eq=False)
 class SpeedLine:
-    """Its ends are found when first asked for. `start` is any point on it, to search from."""
+    """A compressor at one speed: its `stall`, `peak` and `open_end`, and the `points` between.
+
+    Its ends are found when first asked for. `start` is any point on it, to search from.
+    """
 
     compressor: Compressor
     rpm: float

@@ -38,7 +38,10 @@ class _Shifted:
 
 
 def doubt(compressor: Compressor, point: OperatingPoint) -> Doubt:
-    """From independent errors in deviation, loss and throat area. NaN for a closure that has no uncertainty."""
+    """The standard deviations of a point's mass flow, pressure ratio and efficiency, at its throttle.
+
+    They follow from independent errors in deviation, loss and throat area, and are NaN if the closure has none.
+    """
     closure = compressor.closure
     std = closure.std(point.elements.ravel()) if isinstance(closure, Correlations) else None
     if std is None:

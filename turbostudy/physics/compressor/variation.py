@@ -24,7 +24,10 @@ def _prefix(row: Row) -> str:
 
 
 def parameters(machine: Machine) -> dict[str, Parameter]:
-    """Angles are added to the row's own, and `chord` multiplies. Those that end in hub, mid or tip set a parabola."""
+    """What `varied` can change in a machine, by name, with units and present values.
+
+    Angles are added to the row's own, and `chord` multiplies. Those that end in hub, mid or tip set a parabola.
+    """
     found: dict[str, Parameter] = {}
     for row in machine.rows:
         own = {
@@ -39,7 +42,7 @@ def parameters(machine: Machine) -> dict[str, Parameter]:
 
 
 def varied(machine: Machine, values: Mapping[str, float]) -> Machine:
-    """With these of its `parameters` changed. Raises RunFailed for blades that cannot exist."""
+    """The machine with these of its `parameters` changed. Raises RunFailed for blades that cannot exist."""
     return replace(machine, rows=tuple(_varied_row(row, values) for row in machine.rows))
 
 

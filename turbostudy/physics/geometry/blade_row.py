@@ -9,7 +9,9 @@ from turbostudy.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class BladeRow:
-    """`sections` is (sections, 2 n, 3): x, y and z round one blade, from hub to shroud.
+    """A row of blades as points in space, in metres.
+
+    `sections` is (sections, 2 n, 3): x, y and z round one blade, from hub to shroud.
 
     A section runs from the leading edge along one side in n points, and back along the other in n more, so that
     points i and 2 n - 1 - i face each other across the blade. No point is repeated.

@@ -23,7 +23,7 @@ class Profile(NamedTuple):
 
 @dataclass(frozen=True)
 class Blade:
-    """Eleven parameters: a profile on the shell and one on the core, bias, thickness and count.
+    """A blade of eleven parameters: a profile on the shell and one on the core, bias, thickness and count.
 
     `bias_angle` turns the core curve about the axis, towards rotation, from where both leading edges
     lie in one axial plane.

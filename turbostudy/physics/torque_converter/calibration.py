@@ -23,7 +23,7 @@ _ANGLE_DOUBT, _FACTOR_DOUBT = 5.0, 0.3  # how far a parameter may move for the p
 
 @dataclass(frozen=True)
 class MeasuredCurve:
-    """`k_factor`, in rpm/√(N m), may be NaN where capacity was not measured."""
+    """A converter's test. `k_factor`, in rpm/√(N m), may be NaN where capacity was not measured."""
 
     speed_ratio: Floats
     torque_ratio: Floats
@@ -104,7 +104,7 @@ def calibrate(
     *,
     same_size: bool = True,
 ) -> Calibration:
-    """Move `parameters` as little as matching the curve needs.
+    """Fit a converter to a test, moving `parameters` as little as matching the curve needs.
 
     Add BLADE_ANGLES where the tested unit's blades are unknown. With `same_size` false, capacity is matched
     in shape only. A torque ratio below 0.97 is taken to mean that the rig's stator was fixed.

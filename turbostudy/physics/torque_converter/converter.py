@@ -18,7 +18,9 @@ def _parameter(default: float | None, unit: str = "") -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Converter:
-    """Unprefixed blade parameters are the turbine's. Blade angles are from the circumferential direction.
+    """A three-element torque converter: its `torus`, its blades, and the `circuit` that gives its performance.
+
+    Unprefixed blade parameters are the turbine's. Blade angles are from the circumferential direction.
 
     The defaults are turbostudy's reference converter. Its diameter, blade counts and speed are those of
     "Support Vector Regression Methodology for Performance Prediction of an Automotive Torque Converter with

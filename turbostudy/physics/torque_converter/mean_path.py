@@ -78,6 +78,8 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Circuit:
+    """The three elements and the fluid that circulates through them. `area` is the flow's, in m²."""
+
     pump: Row
     turbine: Row
     stator: Row

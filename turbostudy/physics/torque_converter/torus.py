@@ -47,7 +47,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Torus:
-    """Each half of the shell is an outer and an inner arc, joined by the arc that touches both."""
+    """The flow path. Each half of the shell is an outer and an inner arc, joined by the arc that touches both."""
 
     active_diameter: float
     inner_diameter: float
