@@ -60,8 +60,7 @@ def test_a_mistake_exits_2_with_one_message(table, command, arguments, message):
 
 
 def analyzed(rows, tmp_path, inputs, outputs, **options):
-    rows.to_csv(tmp_path / "edited.csv", index=False)
-    return turbostudy.analyze(tmp_path / "edited.csv", inputs, outputs, out=tmp_path / "out", **options)
+    return turbostudy.analyze(rows, inputs, outputs, out=tmp_path / "out", **options)
 
 
 def test_a_repeated_design_is_ranked_by_its_mean_and_not_by_its_luckiest_run(tmp_path, command):
@@ -77,7 +76,7 @@ def test_repeats_never_flatter_the_score(tmp_path):
     rng = np.random.default_rng(0)
     rows = pd.DataFrame(np.tile(rng.random((20, 3)), (10, 1)), columns=["a", "b", "y"])
     rows["y"] += 0.001 * rng.normal(size=200)
-    assert analyzed(rows, tmp_path, "a,b", "y").summary["surrogates"]["y"]["r2"] < 0.2
+    assert analyzed(rows, tmp_path, rows.columns[:2], "y").summary["surrogates"]["y"]["r2"] < 0.2
 
 
 def test_an_objective_may_be_a_formula_and_shares_the_fate_of_a_diverged_part(table, tmp_path):

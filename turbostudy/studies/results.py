@@ -37,7 +37,7 @@ def plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if isinstance(value, pd.DataFrame):
         return {name: plain(column) for name, column in value.items()}
-    if isinstance(value, np.ndarray | np.generic | pd.Series):
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         return plain(value.tolist())
     if dataclasses.is_dataclass(value):
         return plain({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})

@@ -15,7 +15,7 @@ from turbostudy.physics.cfd import read_dataset
 from turbostudy.studies.journal import FILE_NAME
 from turbostudy.studies.junk import other_numbers
 from turbostudy.studies.outcome import RESERVED
-from turbostudy.studies.results import Result, protect
+from turbostudy.studies.results import Result, plain, protect
 from turbostudy.studies.study import MAX_VARIABLES
 from turbostudy.studies.table_runs import column_names, implied_variable, rows_where, runs_of
 from turbostudy.tables import Table
@@ -27,7 +27,7 @@ Names = str | Sequence[str]
 
 
 def analyze(
-    table: str | Path,
+    table: str | Path | pd.DataFrame,
     inputs: Names,
     outputs: Names,
     *,
@@ -41,14 +41,15 @@ def analyze(
     seed: int = 0,
     progress: bool = True,
 ) -> Result:
-    """Analyse a table, or a folder of exports. Column names may be patterns, as in "section*".
+    """Analyse a table, a DataFrame or a folder of exports. Column names may be patterns, as in "section*".
 
     Rows with the same `group` are held out together; `where` keeps the rows for which it is true.
     """
-    arguments = {key: value for key, value in locals().items() if value and key not in ("table", "out", "progress")}
+    arguments = {key: value for key, value in locals().items() if key not in ("table", "out", "progress")}
+    given = {key: value for key, value in plain(arguments).items() if value}
     source = read_dataset(table)
     folder = Path(out) if out is not None else Path(f"{source.path.stem}_results")
-    protect(folder, [source.path])
+    protect(folder, [source.path] if source.path.exists() else [])
     if (folder / FILE_NAME).exists():
         raise InputError(f"{folder}: holds a study's results, which this would overwrite; choose another --out")
     names, derived = column_names(source, _several(inputs)), dict[str, Expression]()
@@ -94,7 +95,7 @@ def analyze(
         derived=derived,
         witnesses=other_numbers(source, [*names, *responses]),
         stages=["table"] * len(runs),
-        provenance={"arguments": {"table": source.path.name} | arguments},
+        provenance={"arguments": {"table": source.path.name} | given},
         seed=seed,
         groups=groups,
         suggest=suggest,
