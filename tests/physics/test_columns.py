@@ -76,6 +76,10 @@ def test_cascade_tests_in_another_convention_are_refused(saved, change, message)
         learn(Cascade("dca"), saved(change(pd.read_csv(saved(TESTS))).to_csv(index=False)), {})
 
 
+def test_a_few_cascade_tests_beyond_the_models_range_are_left_out_and_counted(saved):
+    assert "by 12 of the 13 points" in learn(Cascade("dca"), saved(TESTS + "84,30,0.2\n"), {})[1]
+
+
 def test_a_converters_curve_is_read_in_the_units_that_it_states(saved):
     curve = MeasuredCurve.read(saved("speed_ratio (%),torque_ratio,k_factor [rpm/sqrt lb-ft]\n40,1.5,116.44\n50,,\n"))
     assert (*curve.speed_ratio, *curve.k_factor) == approx((0.4, 100), rel=1e-4)

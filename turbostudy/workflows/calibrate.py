@@ -50,11 +50,20 @@ def calibrate_machine(
     write_table(folder / "comparison.csv", comparisons["Calibrated"][0])
     summary = [f"{name}: {score_sentence(score)}." for name, score in scores.items()]
     summary[0] += f" {familiarity(compressor)}"
+    if held and _no_better(scores["Calibrated on the other speed lines"], scores["Before"]):
+        summary.append("On speed lines held out it is no better than before, so use it only near the measured points.")
     summary.append(f"Use it with --closure {file}, or as 'closure' in the machine's or a study's file.")
     title = compressor.machine.title
     fit = section("Calibration", *summary, compared_pictures(maps, title), score_table(scores, ""))
     write_page(folder / "report.html", f"{title}: calibration", [fit, model_section(fitted, start)])
     return [*summary, f"Report: {folder / 'report.html'}"]
+
+
+def _no_better(new: Score, old: Score) -> bool:
+    return (
+        new.pressure_rise_rms_pct >= old.pressure_rise_rms_pct
+        and new.efficiency_rms_points >= old.efficiency_rms_points
+    )
 
 
 def _held_out(lines: SpeedLines, calibration: Calibration) -> list[pd.DataFrame]:

@@ -17,6 +17,7 @@ from turbostudy.physics.columns import filled, refuse_radians, required
 from turbostudy.tables import Table, read_table
 
 MOST_POINTS = 3000
+_MOST_OUTSIDE = 0.2  # of the rows; more than this outside the range is a slip of unit or sign
 _MOST_GAP = 12.0  # degrees
 
 
@@ -30,7 +31,7 @@ def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cas
         raise InputError(f"{path}: has {len(table):,} rows; keep {MOST_POINTS:,} at most")
     exit_angle, loss = required(table, "exit_angle", -90, 90, unit="deg"), required(table, "loss", 0, 1)
     predictions, solved = [], []
-    for row, values in enumerate(_tests(model, table, constants, exit_angle)):
+    for row, values in _tests(model, table, constants, exit_angle).items():
         with suppress(RunFailed):  # counted in the sentence
             section, inflow = model.build(values)
             predictions.append(Prediction(section, inflow, model.predict(section, inflow)))
@@ -59,8 +60,8 @@ def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cas
     return replace(model, correction=correction), account
 
 
-def _tests(model: Cascade, table: Table, constants: Mapping[str, Any], exit_angle: Floats) -> list[dict[str, Any]]:
-    """Each row's parameters."""
+def _tests(model: Cascade, table: Table, constants: Mapping[str, Any], exit_angle: Floats) -> dict[int, dict[str, Any]]:
+    """The parameters of each row, but for any few that lie outside the models' range."""
     known = parameters.of(model.family, tabulated=model.shape is not None)
     columns = {name: required(table, name, unit=each.unit) for name, each in known.items() if name in table}
     with located(table.path):
@@ -71,9 +72,15 @@ def _tests(model: Cascade, table: Table, constants: Mapping[str, Any], exit_angl
         refuse_radians(table, {"exit_angle": exit_angle} | {name: columns[name] for name in inlet})
     superseded = ("inlet_angle", "exit_mach" if "mach" in columns else "")
     fixed = {name: value for name, value in constants.items() if name not in superseded}
-    tests = [{name: float(column[row]) for name, column in columns.items()} for row in range(len(table))]
-    for line, values in zip(table.lines, tests, strict=True):
-        with located(f"{table.path}, row {line}"):
+    tests, faults = {}, []
+    for row, line in enumerate(table.lines):
+        values = {name: float(column[row]) for name, column in columns.items()}
+        try:
             for name, value in values.items():
                 known[name].check(name, value)
-    return [fixed | values for values in tests]
+            tests[row] = fixed | values
+        except InputError as error:
+            faults.append(f"{table.path}, row {line}: {error}")
+    if len(faults) > _MOST_OUTSIDE * len(table):
+        raise InputError(faults[0])
+    return tests

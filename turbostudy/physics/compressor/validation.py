@@ -9,13 +9,14 @@ import pandas as pd
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, hint
 from turbostudy.physics.compressor.closure import Closure
-from turbostudy.physics.compressor.element_tables import ElementData
+from turbostudy.physics.compressor.element_tables import MOST_ELEMENTS, ElementData
 from turbostudy.physics.compressor.machine import Machine
 from turbostudy.physics.compressor.machine_file import SHIPPED, load_machine, shipped_machines
 from turbostudy.physics.compressor.training import TrainingData, train_corrected
 
 TRAINABLE = ("corrected", "svr", "gpr")
 TRIALS = 100
+_MOST_FOR_SURROGATES = 1500
 
 
 @cache
@@ -45,6 +46,10 @@ def train(name: str, data: TrainingData, trials: int = TRIALS) -> Closure:
     """`name` is one of `TRAINABLE`. Only "corrected" learns from speed lines, and only the others take `trials`."""
     if name not in TRAINABLE:
         raise InputError(f"the closure '{name}' cannot be trained; {hint(name, TRAINABLE)}")
+    if len(data.elements) > (most := MOST_ELEMENTS if name == "corrected" else _MOST_FOR_SURROGATES):
+        raise InputError(
+            f"'{name}' takes up to {most:,} blade elements, not {len(data.elements):,}; keep fewer readings"
+        )
     if name == "corrected":
         return train_corrected(data)
     from turbostudy.physics.compressor.learned import train_learned
