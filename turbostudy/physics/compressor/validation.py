@@ -16,7 +16,6 @@ from turbostudy.physics.compressor.training import TrainingData, train_corrected
 
 TRAINABLE = ("corrected", "svr", "gpr")
 TRIALS = 100
-_MOST_FOR_SURROGATES = 1500
 
 
 @cache
@@ -46,10 +45,8 @@ def train(name: str, data: TrainingData, trials: int = TRIALS) -> Closure:
     """`name` is one of `TRAINABLE`. Only "corrected" learns from speed lines, and only the others take `trials`."""
     if name not in TRAINABLE:
         raise InputError(f"the closure '{name}' cannot be trained; {hint(name, TRAINABLE)}")
-    if len(data.elements) > (most := MOST_ELEMENTS if name == "corrected" else _MOST_FOR_SURROGATES):
-        raise InputError(
-            f"'{name}' takes up to {most:,} blade elements, not {len(data.elements):,}; keep fewer readings"
-        )
+    if len(data.elements) > MOST_ELEMENTS:
+        raise InputError(f"there are {len(data.elements):,} blade elements in all; keep up to {MOST_ELEMENTS:,}")
     if name == "corrected":
         return train_corrected(data)
     from turbostudy.physics.compressor.learned import train_learned
