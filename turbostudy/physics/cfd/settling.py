@@ -69,20 +69,17 @@ class _Tail(NamedTuple):
 def _judge(steps: Floats, values: Floats, span: float) -> _Tail:
     place = (steps - steps[0]) / (steps[-1] - steps[0])
     widths = np.gradient(place)
-
-    def weights(start: float, end: float) -> Floats:
-        hann = widths * (np.sin(np.pi * np.clip((place - start) / (end - start), 0, 1)) ** 2 + 1e-12)
-        return hann / hann.sum()
-
-    deviations = values - values[-1]  # so that a constant comes out exactly
-    means = [weights(start, start + 0.5) @ deviations for start in (0, 0.25, 0.5)]
+    starts, lengths = np.array([[0, 0.25, 0.5, 0], [0.5, 0.5, 0.5, 1]])[:, :, None]  # three halves, and the whole
+    weights = widths * (np.sin(np.pi * np.clip((place - starts) / lengths, 0, 1)) ** 2 + 1e-12)
+    weights /= weights.sum(axis=1, keepdims=True)
+    means = weights @ (values - values[-1])  # so that a constant comes out exactly
     stretch = _HORIZON * span / (0.5 * (steps[-1] - steps[0]))
     white = np.median(np.abs(np.diff(values, 4))) / 0.6745 / np.sqrt(70)  # differences leave only the noise
-    noise = 4 * white * np.linalg.norm(weights(0.25, 0.75))
-    mean = values[-1] + weights(0, 1) @ deviations
-    swings = int((np.diff(_off_line(values) > 0)).sum())
-    wander = 2 * _scatter(values) / np.sqrt(swings) if swings >= _FEWEST_SWINGS else 0.0
-    return _Tail(np.ptp(means) * stretch, noise * stretch, wander * stretch, float(mean), _scatter(values))
+    noise = 4 * white * np.linalg.norm(weights[1])
+    off_line = _off_line(values)
+    swings, scatter = int(np.diff(off_line > 0).sum()), float(np.std(off_line))
+    wander = 2 * scatter / np.sqrt(swings) if swings >= _FEWEST_SWINGS else 0.0
+    return _Tail(np.ptp(means[:3]) * stretch, noise * stretch, wander * stretch, float(values[-1] + means[3]), scatter)
 
 
 def _off_line(values: Floats) -> Floats:

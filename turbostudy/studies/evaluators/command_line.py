@@ -37,6 +37,8 @@ class CommandLine:
         self.scripts = {word: path for word in self.words if (path := self._beside_study(word))}
         self.names = placeholders.check(" ".join(self.words), samples)
         self._shell = isinstance(given, str) and _needs_shell(given)
+        if self._shell and re.search(r"[;|\n]|&&", _QUOTING.sub("", self.text).strip()):
+            self.name = "the command"  # any of its programs may have given the exit status
         self._check_inline_code(samples)
         self._arguments = [str(self.scripts.get(word, word)) for word in self.words]
         if isinstance(given, str) and self._shell:
