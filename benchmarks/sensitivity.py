@@ -134,13 +134,14 @@ def score(function, width, runs, seed, exact):
     found = through_surrogate(function, width, runs, seed)
     if "sobol" not in found:
         return {"given": 0}
-    ours = pd.DataFrame(found["sobol"]).T
+    ours, steps = (pd.DataFrame(found[method]).T for method in ("sobol", "morris"))
     return {
         "given": 1,
         "first": covers(ours, sobol, "first"),
         "total": covers(ours, sobol, "total"),
         "pairs": covers(pd.DataFrame(found["sobol_pairs"]).set_index(["a", "b"]), pairs, "second"),
-        "mu_star": covers(pd.DataFrame(found["morris"]).T, morris, "mu_star"),
+        "mu_star": covers(steps, morris, "mu_star"),
+        "mu_star width": ((steps["mu_star_high"] - steps["mu_star_low"]) / morris["mu_star"].max()).mean(),
         "width": np.mean([ours[f"{key}_high"] - ours[f"{key}_low"] for key in ("first", "total")]),
         "error": np.sqrt(np.mean((np.append(ours["first"], ours["total"]) - truth) ** 2)),
         "SALib, 20x": np.sqrt(np.mean((salib_indices(function, width, 20 * runs, seed) - truth) ** 2)),

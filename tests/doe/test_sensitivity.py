@@ -185,3 +185,12 @@ def test_scatter_through_a_linear_function():
 def test_a_toleranced_distribution_has_its_stated_mean_and_width(distribution):
     found = toleranced(distribution, 4, 1.5)
     assert (found.mean(), found.std() * STDS_IN_TOLERANCE[distribution]) == pytest.approx((4, 1.5))
+
+
+def test_doubt_at_the_bounds_widens_mu_star_however_many_the_runs():
+    def model(p):  # of y = a, and 0.05 too high on one bound
+        return p["a"] + 0.05 * (p["a"] == 1)
+
+    for beyond, holds in ((0, False), (0.02**2, True)):
+        found = morris_indices(model, SQUARE, 500, error=doe.ModelError(0.002**2, 1000, beyond), seed=0).loc["a"]
+        assert (found["mu_star_low"] < 1) == holds

@@ -26,10 +26,14 @@ _MAIN_EFFECT_RUNS = 8  # a main effect left in the error is about as large as th
 
 @dataclass(frozen=True)
 class ModelError:
-    """A model's mean squared error where it is asked to predict, and the independent runs behind it."""
+    """A model's mean squared error where it is asked to predict, and the independent runs behind it.
+
+    `beyond` is how much more it doubts itself at the bounds, as a variance, than at its own runs.
+    """
 
     variance: float
     runs: int
+    beyond: float = 0.0
 
     @property
     def lasting(self) -> float:

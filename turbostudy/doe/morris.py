@@ -16,8 +16,10 @@ from turbostudy.errors import InputError, hint
 
 Groups = Mapping[str, Sequence[str]]
 _MOST_COMPARED = 4000  # points, among the trajectories that the spread-out ones are picked from
-# Multiples of a model's lasting error that hold 95 % of its errors in mu*, which grow with mu* itself. Empirical.
-_ERROR_ON_ANY, _ERROR_ON_LEADER = 0.8, 4.5
+# Multiples of a model's errors that hold 95 % of its errors in mu*, for any variable and further for the leading
+# one. Empirical: benchmarks/sensitivity.py measures the coverage that they give.
+_LASTING, _BEYOND = (0.8, 2.5), (0.5, 1.0)
+_USUAL_RUNS, _MOST_CROWDED = 10, 2.5  # for each variable; and the most that more of them widen the limits
 
 
 def morris_design(
@@ -121,9 +123,20 @@ def morris_effects(design: Design, values: Any, *, error: ModelError | None = No
     table = pd.DataFrame.from_dict(rows, orient="index")
     size, margin = table["mu_star"], np.array(sampling)
     if error is not None:
-        held = _ERROR_ON_ANY + _ERROR_ON_LEADER * np.sqrt(size / (size.max() or 1))
-        margin = np.hypot(margin, held * np.array(gains) * error.lasting)
+        margin = np.hypot(margin, np.array(gains) * _model_margin(size.to_numpy(), error, len(design.space)))
     return table.assign(mu_star_low=np.maximum(size - margin, 0), mu_star_high=size + margin)
+
+
+def _model_margin(sizes: Floats, error: ModelError, variables: int) -> Floats:
+    """The 95 % error of a model's value at the end of each variable's steps.
+
+    Steps end on the bounds, beyond the outermost runs. They all share the model's error there, so it does not average
+    out; and the denser the runs, the more the model understates it.
+    """
+    lead = np.sqrt(sizes / (np.nanmax(sizes, initial=0) or 1))
+    crowding = min(np.sqrt(error.runs / variables / _USUAL_RUNS), _MOST_CROWDED)
+    lasting, beyond = (any_one + leader * lead for any_one, leader in (_LASTING, _BEYOND))
+    return np.hypot(lasting * error.lasting, beyond * crowding * np.sqrt(error.beyond))
 
 
 def _steps(variable: Variable, column: pd.Series, length: int) -> Floats:

@@ -119,11 +119,15 @@ class _Ranking:
         case, name = self.case, self.name
         if self.source != "surrogate":
             return None
-        std = self.findings.models[name].predict(designs, return_std=True)[1]
         known = case.runs[name].notna().to_numpy()
-        units = case.runs.loc[known, case.space.names] if case.groups is None else case.groups[known]
-        variance = max(self.findings.summary["surrogates"][name]["rmse"] ** 2, float(np.mean(std**2)))
-        return doe.ModelError(variance, len(units.drop_duplicates()))
+        made = case.runs.loc[known, case.space.names].dropna()
+        doubt, at_runs = (
+            float(np.mean(self.findings.models[name].predict(each, return_std=True)[1] ** 2))
+            for each in (designs, made[:: len(made) // _PROBES + 1])
+        )
+        units = made if case.groups is None else case.groups[known]
+        variance = max(self.findings.summary["surrogates"][name]["rmse"] ** 2, doubt)
+        return doe.ModelError(variance, len(units.drop_duplicates()), max(doubt - at_runs, 0))
 
     def _samples(self, cost: int) -> int:
         """A power of two, for a method that takes `cost` predictions a sample."""
