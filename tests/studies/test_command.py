@@ -3,6 +3,7 @@ import json
 import pytest
 
 from turbostudy import InputError, Study, StudyStopped
+from turbostudy.studies.executors.claims import Claim
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.outcome import PASSING
 from turbostudy.studies.setbacks import Waiting
@@ -268,3 +269,17 @@ def test_a_fault_at_the_end_of_a_long_run_gets_only_its_retries(seconds, attempt
         waiting.after_fault((1, ""), "lost a node", seconds)
         waiting.after_result()
     assert (made, waiting.set_aside) == (attempts, {(1, ""): "lost a node"})
+
+
+def test_mending_the_reading_keeps_the_runs_under_way(bench):
+    study = bench.solver("[ {{x}} = 1 ] || until [ -e ../../../go ]; do sleep 0.05; done; echo y is {{x}} > out.txt")
+    process = bench.start()
+    bench.until(lambda: len(bench.lines()) == 2)
+    process.kill()
+    bench.write("study.toml", study.read_text().replace("y = (", "y is ("))
+    with pytest.raises(InputError, match="run 2 is under way"):
+        bench.run()
+    bench.write("go", "")
+    bench.until(lambda: all(claim.stored() for claim in Claim.all(bench.out)))
+    assert bench.run()["y"].tolist() == [1, 2]
+    assert bench.lines() == ["1", "2"]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, listing
+from turbostudy.studies.executors.claims import Claim
 from turbostudy.studies.journal import Journal, Run
 from turbostudy.studies.outcome import Record
 from turbostudy.studies.setup import Setup
@@ -36,18 +37,31 @@ def carry_over(
     if old is None:
         return records
     started = [run for run in journal.runs.values() if run.outcomes]
+    reread = not same_evaluator and _only_reading_differs(setup, old, new)
+    if reread and (
+        live := [each.run for each in Claim.all(journal.folder) if each.stored() is None and each.is_live()]
+    ):
+        raise InputError(
+            f"evaluator: run {listing(live)} is under way, and will be read as before this edit; try again once "
+            "`turbostudy status` shows none running"
+        )
     if not any(outcome.status == "ok" for run in started for outcome in run.outcomes.values()):
         # There is no result to contradict, and an edit is likely the cure. Runs under way are kept if they can be.
         under_way = any(run.begun and journal.status(run)[0] == "pending" for run in journal.runs.values())
         changed = _changed_meaning(old, new) or (old["evaluator"] != new["evaluator"] and not same_evaluator)
-        if changed or (old != {key: new.get(key) for key in old} and not under_way):
+        if reread and under_way:
+            records += _read_again(setup, journal, started)
+        elif changed or (old != {key: new.get(key) for key in old} and not under_way):
             return [{"type": "withdraw", "runs": list(journal.runs), "keep_ids": under_way}, new]
     else:
         advice = f"so the runs in {journal.folder} would mean something else. Undo the edit"
         if reason := _changed_meaning(old, new):
             raise InputError(f"{reason}, {advice}, or start afresh with another --out")
         try:
-            records += [] if same_evaluator else _reconcile(setup, journal, old, new, started)
+            if reread:
+                records += _read_again(setup, journal, started)
+            elif not same_evaluator:
+                records += _reconcile(setup, old, new, started)
         except InputError as change:
             raise InputError(
                 f"evaluator: {change}, {advice}, start afresh with another --out or, if results are not "
@@ -59,14 +73,21 @@ def carry_over(
     return records
 
 
-def _reconcile(setup: Setup, journal: Journal, old: Record, new: Record, runs: list[Run]) -> list[Record]:
+def _changed_units(old: Record, new: Record) -> Iterator[str]:
+    for name, now in new["response_units"].items():
+        if (before := old.get("response_units", {}).get(name, now)) != now:
+            yield f"the unit of '{name}' was '{before}' and is now '{now}'"
+
+
+def _only_reading_differs(setup: Setup, old: Record, new: Record) -> bool:
+    differs = old["evaluator"] != new["evaluator"] or any(_changed_units(old, new))
+    return differs and not _changed_meaning(old, new) and setup.evaluator.solves_as(old["evaluator"])
+
+
+def _reconcile(setup: Setup, old: Record, new: Record, runs: list[Run]) -> list[Record]:
     """What an edit to the evaluator asks of finished runs. Raises InputError if it cannot be carried over."""
-    before, now = old.get("response_units", {}), new["response_units"]
-    converted = [name for name in now if before.get(name, now[name]) != now[name]]
-    if (converted or old["evaluator"] != new["evaluator"]) and setup.evaluator.solves_as(old["evaluator"]):
-        return list(_read_again(setup, journal, runs))
-    for name in converted:
-        raise InputError(f"the unit of '{name}' was '{before[name]}' and is now '{now[name]}'")
+    if reason := next(_changed_units(old, new), None):
+        raise InputError(reason)
     again = setup.evaluator.reconcile(old["evaluator"], runs)
     return [{"type": "reopen", "runs": again, "all": True}] if again else []
 
