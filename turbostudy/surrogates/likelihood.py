@@ -55,7 +55,8 @@ class Likelihood:
     def __init__(self, covariance: Covariance, features: Floats, y: Floats, noise: float | None = None) -> None:
         self.covariance, self.features, self.y, self.noise = covariance, features, y, noise
         form = covariance.form
-        self.scale = ResponseScale(0.0, 1.0, float(covariance["bend"][0]) if form.warp_response else form.bend)
+        bend = float(covariance["bend"][0]) if form.warp_response else form.bend
+        self.scale = ResponseScale(0.0, 1.0, bend, tamed=True)
         g, self._g_by_bend, self.factor = (
             self.scale.normalised(y) if self.scale.bend or form.warp_response else (y, y, 1.0)
         )

@@ -41,15 +41,21 @@ class ResponseScale:
     """g = log(1 + c v)/c, where v is the response scaled to 0 to 1 and c = exp(bend) - 1.
 
     A bend of log(high/low) takes the logarithm; 0 changes nothing; below 0 draws in a tail of low values.
+    If `tamed`, the way back is straight from one span beyond the values seen, where it would grow exponentially.
     """
 
     low: float
     span: float
     bend: float = 0.0
+    tamed: bool = False
 
     @cached_property
     def _growth(self) -> float:
         return float(np.expm1(off_zero(self.bend)))
+
+    @cached_property
+    def _largest_exponent(self) -> float:
+        return float(np.log1p(max(2 * self._growth, -self._growth))) if self.tamed else _LARGEST_EXPONENT
 
     def __call__(self, y: Floats) -> Floats:
         v = (y - self.low) / self.span
@@ -65,11 +71,15 @@ class ResponseScale:
 
     def slope(self, g: Floats) -> Floats:
         """dy/dg."""
-        return self.span * np.exp(np.minimum(self._growth * g, _LARGEST_EXPONENT)) if self.bend else self.span + 0 * g
+        if not self.bend:
+            return self.span + 0 * g
+        return self.span * np.exp(np.minimum(self._growth * g, self._largest_exponent))
 
     def restore(self, g: Floats) -> Floats:
         if self.bend:
-            g = np.expm1(np.minimum(self._growth * g, _LARGEST_EXPONENT)) / self._growth
+            exponent, largest = self._growth * g, self._largest_exponent
+            straight = self.tamed * np.exp(largest) * np.maximum(exponent - largest, 0)
+            g = (np.expm1(np.minimum(exponent, largest)) + straight) / self._growth
         return self.low + self.span * g
 
     def restore_posterior(self, found: Posterior) -> Posterior:
