@@ -26,13 +26,25 @@ def suggest(
     count: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
-    """Up to `count` distinct designs near `runs` that `models`, by response, expect to be best."""
-    domain = Domain(runs[space.names])
+    """Up to `count` distinct designs near `runs` that `models`, by response, expect to be best.
+
+    They keep a standard deviation of the models inside each limit, or a quarter of a band's width if that is less.
+    """
+    modelled = {name: models[name] for name in goal.names if name in models}
+    domain = Domain(runs.dropna(subset=[name for name in modelled if name in runs])[space.names])
+    limited = sorted({name for limit in goal.limits for name in limit.quantity.names if name in modelled})
     scales = np.nanstd(goal.quantities(runs), axis=0) + 1e-300
 
     def assess(frame: pd.DataFrame) -> tuple[Floats, Floats]:
-        predicted = frame.assign(**{name: models[name].predict(frame) for name in goal.names if name in models})
-        breach = (goal.shortfalls(predicted) / scales).sum(axis=1)
+        found = {name: model.predict(frame, return_std=name in limited) for name, model in modelled.items()}
+        predicted = frame.assign(**{name: each[0] if name in limited else each for name, each in found.items()})
+        quantities = goal.quantities(predicted)
+        moved = [goal.quantities(predicted.assign(**{name: np.add(*found[name])})) for name in limited]
+        doubts = np.sqrt(np.nansum([0 * quantities, *((each - quantities) ** 2 for each in moved)], axis=0))
+        breach = np.zeros(len(frame))
+        for limit, quantity, doubt, scale in zip(goal.limits, quantities.T, doubts.T, scales, strict=True):
+            margin = np.minimum(doubt, min((limit.high - limit.low) / 4, scale / 2)) * limit.smooth
+            breach += (limit.shortfall(quantity) + 0.1 * np.maximum(limit.excess(quantity) + margin, 0)) / scale
         return goal.costs(predicted), breach + 100 * np.maximum(domain.remoteness(frame) - 1, 0)
 
     return _search(space, goal, runs, assess, count, rng)
