@@ -23,12 +23,20 @@ GivenEvaluator = Annotated[EvaluatorKind, BeforeValidator(_in_full)]
 
 
 class OptimizeSection(Section):
+    """What is wanted, and how many runs it may take."""
+
     maximize: OneOrMore[str] = Field(default_factory=list)
+    """Responses, variables or formulas to make large."""
     minimize: OneOrMore[str] = Field(default_factory=list)
+    """Responses, variables or formulas to make small."""
     subject_to: OneOrMore[str] = Field(default_factory=list)
+    """Limits, such as "stall_margin >= 0.15" or "flow == baseline.flow +- 2%"."""
     budget: Annotated[Count, Field(le=MAX_BUDGET)] | None = None
+    """Designs in all, with the initial and the failed ones; by default 10 a variable, and at least 40."""
     batch: Count | None = None
+    """Designs proposed together; by default, one as each worker falls free."""
     method: Literal["auto", "surrogate", "nsga2", "nsga3", "de"] = "auto"
+    """Surrogates, or pymoo directly on the evaluator; "auto" takes surrogates up to a budget of 1,000."""
 
     @model_validator(mode="after")
     def _suits_its_method(self) -> Self:
@@ -52,12 +60,18 @@ class OptimizeSection(Section):
 
 
 class EarlierSection(Section):
+    """Runs made before the study, which are outside its budget."""
+
     file: str
+    """A table with a column for each variable and each response that the goal reads."""
 
 
 class CoarseSection(Section):
-    """`cost` is that of one coarse run, in runs of the study's own evaluator."""
+    """A cheaper, rougher evaluator that guides the runs of the study's own."""
 
     evaluator: GivenEvaluator
+    """As [evaluator]; it returns some of the same responses, by the same names."""
     cost: Annotated[Number, Field(ge=0, lt=1)]
+    """The cost of one coarse run, in runs of the study's own evaluator."""
     workers: Count = 1
+    """How many coarse runs are made at once."""

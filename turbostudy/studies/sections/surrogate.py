@@ -17,7 +17,9 @@ class ModelSection(Section):
 
     kind: str
     name: str | None = None
-    cheap: str | None = None  # multi_fidelity's table of cheap runs
+    """The model's label in the report; by default, its kind and options."""
+    cheap: str | None = None
+    """For multi_fidelity, the table of cheap runs."""
 
     _cheap_runs: Any = PrivateAttr(None)
 
@@ -69,9 +71,15 @@ class ModelSection(Section):
 
 
 class SurrogateSection(Section):
+    """The models of the responses, and how they are scored."""
+
     model: Annotated[OneOrMore[ModelSection], Field(min_length=1)] = Field(
         default_factory=lambda: [ModelSection(kind="auto")]
     )
+    """A kind, a table of a kind and its options, or a list of these to compare."""
     responses: OneOrMore[str] | None = None
+    """The responses to model; by default, all."""
     folds: Annotated[Count, Field(ge=2)] = 5
-    set_aside: bool = True  # values that look like a solver's divergence
+    """The number of folds for the held-out scores."""
+    set_aside: bool = True
+    """Whether values that look like a solver's divergence are left out."""
