@@ -4,13 +4,16 @@ from pathlib import Path
 
 import moocore
 import numpy as np
+from engineering import DEVELOPMENT, UNSEEN, Simulation
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
+from scipy.optimize import differential_evolution
 from scipy.optimize import minimize as slsqp
 
 import turbostudy
+from turbostudy.doe.variables import Levels
 from turbostudy.studies import examples
 
 
@@ -52,7 +55,9 @@ def branin_currin(x):
 
 def example(name):
     """A shipped example's variables, physics and goal."""
-    return turbostudy.as_problem(Path(examples.__file__).parent / name / "study.toml")
+    problem = turbostudy.as_problem(Path(examples.__file__).parent / name / "study.toml")
+    problem.whole = [index for index, each in enumerate(problem.space) if isinstance(each, Levels)]
+    return problem
 
 
 CASES = {
@@ -66,8 +71,10 @@ CASES = {
     "hartmann6": lambda: Formula(hartmann6, [0] * 6, [1] * 6),
     "g4": lambda: get_problem("g4"),
     "converter": lambda: example("torque-converter"),
-    # These were first run after the optimiser's settings were fixed.
     "compressor": lambda: example("compressor-redesign"),
+    **DEVELOPMENT,
+    # These were first run after the optimiser's settings were fixed.
+    **UNSEEN,
     "truss": lambda: get_problem("truss2d"),
     "branin_currin": lambda: Formula(branin_currin, [0, 0], [1, 1], objectives=2),
     "dtlz7": lambda: get_problem("dtlz7", n_var=6, n_obj=3),
@@ -87,7 +94,8 @@ OSY_CORNERS = [
 
 def costs_of(problem, x):
     """The objectives of each design; infinite where it fails or breaks a limit."""
-    costs, limits = problem.evaluate(np.atleast_2d(x), return_values_of=["F", "G"])
+    options = {"exact": True} if isinstance(problem, Simulation) else {}
+    costs, limits = problem.evaluate(np.atleast_2d(x), return_values_of=["F", "G"], **options)
     allowed = (limits <= 1e-12).all(axis=1) & np.isfinite(costs).all(axis=1)
     return np.where(allowed[:, None], costs, np.inf)
 
@@ -109,14 +117,34 @@ def _along_limits(problem, costs, rng):
         yield problem.xl + found.x * span
 
 
+def _best_value(problem):
+    """The least cost that a long differential evolution finds."""
+    bounds = np.column_stack(problem.bounds())
+    found = differential_evolution(
+        lambda x: np.minimum(costs_of(problem, x.T)[:, 0], 1e9),
+        bounds,
+        strategy="randtobest1bin",
+        maxiter=1500,
+        tol=0,
+        recombination=0.9,
+        polish=False,
+        vectorized=True,
+        updating="deferred",
+        rng=0,
+    )
+    return costs_of(problem, found.x)
+
+
 def best_front(problem, evaluations):
     """Four runs of NSGA-II, then differential evolution of everything that they left undominated."""
+    if problem.n_obj == 1:
+        return _best_value(problem)
     searches = [
         minimize(problem, NSGA2(100), ("n_eval", min(evaluations // 8, 10_000)), seed=seed) for seed in range(4)
     ]
     x = np.vstack([each.pop.get("X") for each in searches])
     costs, rng = costs_of(problem, x), np.random.default_rng(0)
-    if problem.n_ieq_constr and problem.n_obj == 2 and evaluations > 100_000:
+    if problem.n_ieq_constr and problem.n_obj == 2 and evaluations > 100_000 and not isinstance(problem, Simulation):
         x = np.vstack([x, *_along_limits(problem, costs, rng)])
         x = np.vstack([x, OSY_CORNERS]) if problem.name() == "OSY" else x
         costs = costs_of(problem, x)

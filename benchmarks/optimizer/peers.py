@@ -1,4 +1,4 @@
-"""Public optimisers, set as their documentation advises for a deterministic function. Each returns its designs."""
+"""Public optimisers, set as their documentation advises. Each returns its designs."""
 
 import warnings
 
@@ -30,18 +30,23 @@ def optuna_gp(problem, budget, seed, front):
 
     warnings.simplefilter("ignore")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    designs = []
+    designs, whole, noisy = [], getattr(problem, "whole", []), np.any(getattr(problem, "noise", 0))
 
     def objective(trial):
         designs.append(
-            [trial.suggest_float(f"x{i}", *ends) for i, ends in enumerate(zip(*problem.bounds(), strict=True))]
+            [
+                trial.suggest_int(f"x{i}", int(low), int(high))
+                if i in whole
+                else trial.suggest_float(f"x{i}", low, high)
+                for i, (low, high) in enumerate(zip(*problem.bounds(), strict=True))
+            ]
         )
         costs, limits = _evaluate(problem, designs[-1])
         trial.set_user_attr("limits", np.nan_to_num(limits, posinf=1e6).tolist())
         return costs.tolist() if np.isfinite(costs).all() else [np.nan] * len(costs)
 
     limits = (lambda trial: trial.user_attrs["limits"]) if problem.n_ieq_constr else None
-    sampler = optuna.samplers.GPSampler(seed=seed, deterministic_objective=True, constraints_func=limits)
+    sampler = optuna.samplers.GPSampler(seed=seed, deterministic_objective=not noisy, constraints_func=limits)
     optuna.create_study(directions=["minimize"] * problem.n_obj, sampler=sampler).optimize(objective, budget)
     return np.array(designs)
 

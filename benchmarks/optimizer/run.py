@@ -31,7 +31,13 @@ STANDARD = "zdt1,zdt3,dtlz2,osy,welded_beam,car_side"
 
 def ours(problem, budget, seed, coarse=None, **optimize):
     """A study's designs, the cost paid by the end of each, and the CPU seconds that it took."""
-    study = Study(evaluator=problem, seed=seed, coarse=coarse, optimize={"budget": budget, **optimize})
+    variables = {
+        f"x{index + 1}": {"low": low, "high": high} | ({"step": 1} if index in getattr(problem, "whole", []) else {})
+        for index, (low, high) in enumerate(zip(problem.xl.tolist(), problem.xu.tolist(), strict=True))
+    }
+    study = Study(
+        variables=variables, evaluator=problem, seed=seed, coarse=coarse, optimize={"budget": budget, **optimize}
+    )
     with tempfile.TemporaryDirectory() as folder:
         start, spent = time.process_time(), {}
         with running(Setup(study), Path(folder)) as planner:
