@@ -89,3 +89,18 @@ def test_a_small_departure_or_a_response_that_is_mostly_zero_is_not_divergence()
     y[7], y[:12, 1] = [0.499, 0.0], 1e-3 * x[:12, 1]
     y[7, 1] = 0.2
     assert not find_diverged(x, y).any()
+
+
+def test_a_large_table_of_noise_earns_no_skill_though_its_folds_share_work():
+    x, y = sample(640, 3), np.random.default_rng(1).normal(size=640)
+    scores = cross_validate(AutoSurrogate(), x, y, folds=4).scores
+    assert -0.1 < scores.r2 < 0.02
+    assert 0.92 < scores.coverage < 0.98
+
+
+def test_a_logarithmic_response_is_not_extrapolated_exponentially():
+    x = np.linspace(0, 1, 20)[:, None]
+    model = AutoSurrogate().fit(x, np.exp(5 * x[:, 0]))
+    near, far = model.predict([[1.05], [3.0]])
+    assert near == pytest.approx(np.exp(5.25), rel=0.02)
+    assert near < far < 30 * np.exp(5)

@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from turbostudy.errors import InputError
 from turbostudy.surrogates import GaussianProcess, cross_validate, load_model, save_model
 from turbostudy.surrogates.catalog import MODELS, make_model
+from turbostudy.surrogates.folds import linked_groups
 
 RNG = np.random.default_rng(0)
 X = pd.DataFrame({"rpm": RNG.uniform(8e3, 16e3, 30), "profile": RNG.choice(["c4", "dca"], 30)})
@@ -130,3 +131,40 @@ def test_leave_one_out_gives_one_pooled_score():
     assert len(set(held.folds)) == 10
     assert held.scores.r2 == pytest.approx(1 - np.mean((held.mean - held.observed) ** 2) / held.observed.var())
     assert held.scores.r2 > 0.99
+
+
+def test_repeats_whose_measured_inputs_scatter_never_straddle_a_fold():
+    rng, designs = np.random.default_rng(0), np.repeat(np.arange(20), 5)
+    x = rng.random((20, 3))[designs] + [0, 0, 0.003] * rng.normal(size=(100, 3))
+    held = cross_validate(GaussianProcess(), x, rng.normal(size=20)[designs])
+    assert pd.Series(held.folds).groupby(designs).nunique().max() == 1
+
+
+def test_a_dense_sweep_or_a_converging_search_is_not_one_design():
+    rng = np.random.default_rng(0)
+    sweep = np.column_stack([np.repeat(np.linspace(0, 1, 5), 60), np.tile(np.linspace(0, 1, 60), 5)])
+    search = np.vstack([rng.random((15, 4)), 0.5 + 0.005 * rng.normal(size=(45, 4))])
+    assert np.bincount(linked_groups(sweep)).max() == 1
+    assert np.bincount(linked_groups(search)).max() <= 15
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "message"),
+    [
+        (np.arange(5.0), np.arange(5.0), "X cannot be used: Expected 2D array"),
+        (np.ones((5, 2)), np.arange(4.0), "X has 5 rows and y has 4"),
+        (np.ones((0, 2)), [], "X cannot be used: Found array with 0 sample"),
+        (np.eye(2), ["high", "low"], "y cannot be used: could not convert"),
+        (np.eye(2), [1.0, np.inf], "y cannot be used: Input y contains infinity"),
+        (pd.DataFrame(np.eye(2), columns=["a", "a"]), [1, 2], "two columns are named 'a'"),
+        (
+            pd.DataFrame({"gap": [*map(str, range(29)), "n/a"]}),
+            range(30),
+            "'gap' holds numbers and text, such as 'n/a'",
+        ),
+        (np.ones((3, 501)), [1, 2, 3], "up to 500 inputs"),
+    ],
+)
+def test_bad_data_are_refused_with_the_cause(x, y, message):
+    with pytest.raises(InputError, match=message):
+        GaussianProcess().fit(x, y)

@@ -1,24 +1,24 @@
 """What every surrogate shares: raw inputs in, one fitted predictor a response, the same predictions out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from typing import Any, Protocol, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
-from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
 from turbostudy.surrogates.domain import Domain
-from turbostudy.surrogates.encoding import Encoder, is_plain
+from turbostudy.surrogates.encoding import Encoder, as_numbers, is_plain
 from turbostudy.surrogates.folds import linked_groups
 from turbostudy.surrogates.posterior import Posterior
 from turbostudy.surrogates.tuning import Ranges
 from turbostudy.threads import blas_threads_for
 
 _CHUNK_ROWS = 256  # so that a chunk's covariances stay in the cache
+_MOST_JOINT_ROWS = 10_000
 _STEP = 1e-4
 
 
@@ -77,13 +77,18 @@ class Surrogate(RegressorMixin, BaseEstimator):
             self.predictors_ = self._fit_responses(features, responses, linked)
         return self
 
+    def without_each_fold(self, X: Any, y: Floats, groups: Ints, folds: Ints, **options: Any) -> Iterator[Self]:
+        """A copy for each fold in turn, which owes nothing to that fold's rows."""
+        for kept in (folds != fold for fold in np.unique(folds)):
+            yield clone(self).fit(X[kept], y[kept], groups=groups[kept], **options)
+
     def _prepare(self, X: Any, y: Any, groups: Any, encoder: Encoder) -> tuple[Floats, Floats, Ints]:
         """The features, a table of responses and the linked groups, all checked."""
         self.check_options()
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         features, responses = encoder(X), checked_responses(y)
-        check_consistent_length(features, responses, groups)
+        check_rows(len(features), responses, groups)
         self.encoder_, self.features_ = encoder, features
         self.n_features_in_ = len(encoder.low)
         self.single_response_ = responses.ndim == 1
@@ -100,8 +105,13 @@ class Surrogate(RegressorMixin, BaseEstimator):
 
     def posterior(self, X: Any, *, response: int = 0, covariance: bool = False) -> Posterior:
         """The mean, the doubt about the true function and the noise, apart."""
-        check_is_fitted(self, "predictors_")
-        return self.predictors_[response].posterior(self.encoder_(X), covariance)
+        chunks, predictor = self._chunks(X), self.predictors_[response]
+        if not covariance:
+            parts = [predictor.posterior(chunk) for chunk in chunks]
+            return Posterior(*np.hstack([[each.mean, each.variance, each.noise] for each in parts]))
+        if len(X) > _MOST_JOINT_ROWS:
+            raise InputError(f"a joint covariance takes up to {_MOST_JOINT_ROWS:,} rows, not {len(X):,}; ask for fewer")
+        return predictor.posterior(np.vstack(chunks), covariance=True)
 
     def gradient(self, X: Any, *, response: int = 0) -> Floats:
         """The mean's derivative by each input, in raw units: (rows, inputs), with 0 for a choice.
@@ -160,10 +170,16 @@ class Wrapper(Surrogate):
 def checked_responses(y: Any) -> Floats:
     if is_plain(y, 1):
         return y
-    responses = check_array(y, ensure_2d=False, dtype=float, input_name="y", ensure_all_finite="allow-nan")
+    responses = as_numbers(y, "y", ensure_2d=False, ensure_all_finite="allow-nan")
     if np.isnan(responses).all(axis=0).any():
         raise InputError("a response in y is NaN in every row, so there is nothing to fit; leave it out")
     return responses
+
+
+def check_rows(rows: int, y: Floats, groups: Any) -> None:
+    for name, values in (("y", y), ("groups", groups)):
+        if values is not None and len(values) != rows:
+            raise InputError(f"X has {rows:,} rows and {name} has {len(values):,}; give each run a row in both")
 
 
 def gradient_of(predictor: Any, features: Floats) -> Floats:

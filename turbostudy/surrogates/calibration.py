@@ -9,8 +9,6 @@ from turbostudy.surrogates.kriging import Sample
 from turbostudy.surrogates.likelihood import Likelihood, maximise
 from turbostudy.surrogates.posterior import Z_95
 
-_REFIT_STEPS = 10
-
 
 def left_out(found: Likelihood, groups: Ints, seen: bool = True) -> tuple[Floats, Floats]:
     """The mean and variance of each row, from 0 to 1 as `found.y` is, given the rows of the other groups.
@@ -49,7 +47,9 @@ def calibrate(sample: Sample, fits: Sequence[Likelihood], weights: Floats) -> fl
     return inflation(mean - fits[0].y, weights @ variances)
 
 
-def refit_by_fold(sample: Sample, fits: Sequence[Likelihood], folds: Ints) -> tuple[list[Likelihood], float]:
+def refit_by_fold(
+    sample: Sample, fits: Sequence[Likelihood], folds: Ints, steps: int
+) -> tuple[list[Likelihood], float]:
     """Fit k's hyper-parameters, searched again without fold k, then applied to all rows; and their inflation.
 
     With many hyper-parameters to a row, only such rows give a fair measure of the error.
@@ -58,7 +58,7 @@ def refit_by_fold(sample: Sample, fits: Sequence[Likelihood], folds: Ints) -> tu
     for fold, fit in enumerate(fits):
         held = folds == fold
         start = Likelihood(fit.covariance, sample.features[~held], sample.unit[~held])
-        refits.append(fit.at(maximise(start, _REFIT_STEPS, max(len(sample) / 500, 0.1)).covariance.parameters))
+        refits.append(fit.at(maximise(start, steps, max(len(sample) / 500, 0.1)).covariance.parameters))
         mean, claimed = left_out(refits[-1], sample.groups, seen=False)
         errors[held], variance[held] = (mean - sample.unit)[held], claimed[held]
     return refits, inflation(errors, variance)

@@ -9,7 +9,7 @@ k(x, x') = correlation(|z - z'|²) + B·B', in units of the signal variance
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ TREND_DEGREES = {"constant": 0, "linear": 1, "quadratic": 2, "additive": 5}
 JITTER = 1e-14  # of the trace of a covariance matrix: what its rounding calls for on the diagonal
 
 
-class Belief(NamedTuple):
+class Prior(NamedTuple):
     """A normal prior on a block of parameters, within bounds. They also move together, by `shared`."""
 
     size: int
@@ -32,6 +32,20 @@ class Belief(NamedTuple):
     low: float
     high: float
     shared: float = 0.0
+
+
+class Temperament(NamedTuple):
+    """The priors that depend on what a model is for, on logarithms. The defaults suit prediction."""
+
+    length: float = 1.2  # not a logarithm: a length scale over the root of the number of features
+    length_spread: float = 1.1
+    length_shared: float = 1.5
+    trend: float = -0.5
+    trend_spread: float = 1.1
+    trend_shared: float = 3.0
+    trend_decay: float = -1.0
+    nugget: tuple[float, float] = (-9.0, 5.0)
+    rough_share: tuple[float, float] = (-3.5, 4.0)
 
 
 @stored("form")
@@ -53,37 +67,41 @@ class Form:
     bend: float = 0.0  # where the response's warp starts
     even: bool = False  # the inputs are expected to matter about equally
     drift: bool = False  # the last feature is a cheaper estimate of the response
+    temperament: ClassVar[Temperament] = Temperament()
 
     @cached_property
-    def beliefs(self) -> dict[str, Belief]:
+    def priors(self) -> dict[str, Prior]:
         """Lengths, the nugget and the amplitudes are logarithms."""
         d, degree = len(self.log_ratios), TREND_DEGREES[self.trend]
-        mixed, two_scale, spread = self.kernel == "mixed", self.kernel == "two_scale", 0.5 if self.even else 1.1
-        drift, length = self.drift * (np.arange(d) == d - 1), np.log(1.2 * np.sqrt(d))
+        mixed, two_scale, usual = self.kernel == "mixed", self.kernel == "two_scale", self.temperament
+        if self.even:
+            usual = usual._replace(length_spread=0.5, trend_spread=0.5)
+        drift, length = self.drift * (np.arange(d) == d - 1), np.log(usual.length * np.sqrt(d))
+        trend = (usual.trend + 3 * drift)[: d * bool(degree)]
         return {
-            "lengths": Belief(d, length + 2 * drift, spread, -5, 8, shared=1.5),
-            "nugget": Belief(1, -9, 5, -25, 7),
-            "rough_share": Belief(mixed or two_scale, -3.5, 4, -20, 6),
-            "rough_rate": Belief(mixed, 0.4, 0.7, -2, 4),
-            "rough_lengths": Belief(d * two_scale, length - 1, 1.3, -7, 8, shared=1.0),
-            "warps": Belief(d * self.warp, (self.power * self.log_ratios)[: d * self.warp], 0.8, -6, 6),
-            "metric": Belief(d * self.metric, 0, 0.7 / np.sqrt(d), -30, 30),
-            "trend": Belief(d * bool(degree), (3 * drift - 0.5)[: d * bool(degree)], spread, -10, 6, shared=3.0),
-            "trend_decay": Belief(degree > 1, -1, 1, -5, 0.5),
-            "bend": Belief(self.warp_response, self.bend, 1.2, -5, 8),
+            "lengths": Prior(d, length + 2 * drift, usual.length_spread, -5, 8, usual.length_shared),
+            "nugget": Prior(1, *usual.nugget, -25, 7),
+            "rough_share": Prior(mixed or two_scale, *usual.rough_share, -20, 6),
+            "rough_rate": Prior(mixed, 0.4, 0.7, -2, 4),
+            "rough_lengths": Prior(d * two_scale, length - 1, 1.3, -7, 8, shared=1.0),
+            "warps": Prior(d * self.warp, (self.power * self.log_ratios)[: d * self.warp], 0.8, -6, 6),
+            "metric": Prior(d * self.metric, 0, 0.7 / np.sqrt(d), -30, 30),
+            "trend": Prior(len(trend), trend, usual.trend_spread, -10, 6, usual.trend_shared),
+            "trend_decay": Prior(degree > 1, usual.trend_decay, 1, -5, 0.5),
+            "bend": Prior(self.warp_response, self.bend, 1.2, -5, 8),
         }
 
     @cached_property
     def slots(self) -> dict[str, slice]:
-        ends = np.cumsum([each.size for each in self.beliefs.values()]).tolist()
-        return {name: slice(end - each.size, end) for (name, each), end in zip(self.beliefs.items(), ends, strict=True)}
+        ends = np.cumsum([each.size for each in self.priors.values()]).tolist()
+        return {name: slice(end - each.size, end) for (name, each), end in zip(self.priors.items(), ends, strict=True)}
 
     @cached_property
     def prior(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The parameters' mean, precision matrix, and lower and upper bounds."""
         count = self.slots["bend"].stop
         (centre, spread, low, high), shared = np.empty((4, count)), np.zeros((count, count))
-        for name, each in self.beliefs.items():
+        for name, each in self.priors.items():
             slot = self.slots[name]
             centre[slot], spread[slot], low[slot], high[slot] = each.centre, each.spread, each.low, each.high
             shared[slot, slot] = each.shared**2

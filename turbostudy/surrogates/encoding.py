@@ -13,6 +13,9 @@ from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError, hint
 from turbostudy.surrogates.storage import stored
 
+MOST_FEATURES = 500
+_MOST_NUMERIC_OPTIONS = 20
+
 
 def is_plain(values: Any, dimensions: int) -> bool:
     """Whether this is already an array of finite floats. scikit-learn's checks cost a tenth of a small fit."""
@@ -20,21 +23,41 @@ def is_plain(values: Any, dimensions: int) -> bool:
     return bool(shaped and np.isfinite(values).all())
 
 
+def as_numbers(values: Any, name: str, **options: Any) -> Floats:
+    """scikit-learn's `check_array`, with its `options`."""
+    try:
+        return check_array(values, dtype=float, input_name=name, **options)
+    except ValueError as error:
+        raise InputError(f"{name} cannot be used: {error}") from None
+
+
 def input_columns(x: Any, names: list[str] | None = None) -> list[Any]:
     """The columns of an array or DataFrame: floats, or a Categorical where they are not numbers."""
     if not isinstance(x, pd.DataFrame):
-        return list((x if is_plain(x, 2) else check_array(x, dtype=float)).T)
+        return list((x if is_plain(x, 2) else as_numbers(x, "X")).T)
+    if not x.columns.is_unique:
+        raise InputError(f"two columns are named '{x.columns[x.columns.duplicated()][0]}'; rename one")
     for name in names or ():
         if name not in x.columns:
             raise InputError(f"the input '{name}' is missing from the columns given")
     columns = []
     for name, column in x.items() if names is None else ((name, x[name]) for name in names):
-        numeric = column.dtype.kind in "fiub" or pd.api.types.infer_dtype(column) in ("floating", "integer")
+        kind = "floating" if column.dtype.kind in "fiub" else pd.api.types.infer_dtype(column)
+        numeric = kind in ("floating", "integer", "mixed-integer-float", "decimal")
         values = column.to_numpy(dtype=float) if numeric else pd.Categorical(column)
         if (~np.isfinite(values) if numeric else values.isna()).any():
             raise InputError(f"the input '{name}' holds NaN or infinity; drop or fill those rows")
         columns.append(values)
     return columns
+
+
+def _refuse_numbers_as_text(name: str, options: list[Any]) -> None:
+    """One stray word turns a column of measurements into text, and each value would be a choice of its own."""
+    if len(options) > _MOST_NUMERIC_OPTIONS:
+        words = np.isnan(pd.to_numeric(np.array(options, dtype=object), errors="coerce"))
+        if words.mean() < 0.2 and not all(isinstance(each, int | float) for each in options):
+            example = options[int(words.argmax())]
+            raise InputError(f"the input '{name}' holds numbers and text, such as {example!r}; make it all numbers")
 
 
 @stored("encoder")
@@ -54,11 +77,20 @@ class Encoder:
             raise InputError("there are no inputs or no rows to fit")
         named = isinstance(x, pd.DataFrame) and all(isinstance(name, str) for name in x.columns)
         options = [each.categories.tolist() if isinstance(each, pd.Categorical) else None for each in columns]
+        sizes = [len(each or [0]) for each in options]
+        if sum(sizes) > MOST_FEATURES:
+            raise InputError(
+                f"a model takes up to {MOST_FEATURES} inputs, counting each option of a choice, not {sum(sizes):,}; "
+                "leave some out"
+            )
         low, high = np.array(
             [(0, 1) if isinstance(each, pd.Categorical) else (each.min(), each.max()) for each in columns],
             float,
         ).T
-        return cls(list(x.columns) if named else None, low, high - low, options)
+        encoder = cls(list(x.columns) if named else None, low, high - low, options)
+        for name, choices in zip(encoder.input_names, options, strict=True):
+            _refuse_numbers_as_text(name, choices or [])
+        return encoder
 
     @property
     def sources(self) -> Ints:
@@ -104,8 +136,12 @@ class Encoder:
                 f"X has {len(columns)} features, but Surrogate is expecting {len(self.low)} features as input"
             )
         features = []
-        for column, low, span, options in zip(columns, self.low, self.span, self.options, strict=True):
+        for name, column, low, span, options in zip(
+            self.input_names, columns, self.low, self.span, self.options, strict=True
+        ):
             if options is None:
+                if isinstance(column, pd.Categorical) and column.categories.dtype.kind not in "fiub":
+                    raise InputError(f"the input '{name}' was fitted on numbers, and now holds text; give numbers")
                 features.append((np.asarray(column, dtype=float) - low) / (span or np.inf))
                 continue
             codes = pd.Index(options).get_indexer(column)

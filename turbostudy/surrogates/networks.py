@@ -59,29 +59,19 @@ class Network:
         return uniform_posterior(self.mean(features), self.variance, covariance)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class BPNN(Surrogate):
     """One network for all responses, trained by Adam on `loss`, "mse" or "mae", for at most `steps` batches."""
 
     joint = True
 
-    def __init__(
-        self,
-        *,
-        layers: Sequence[int] = (32, 16, 8),
-        loss: str = "mse",
-        learning_rate: float = 0.02,
-        penalty: float = 1e-4,
-        steps: int = 1500,
-        batch: int = 30,
-        seed: int = 0,
-    ) -> None:
-        self.layers = layers
-        self.loss = loss
-        self.learning_rate = learning_rate
-        self.penalty = penalty
-        self.steps = steps
-        self.batch = batch
-        self.seed = seed
+    layers: Sequence[int] = (32, 16, 8)
+    loss: str = "mse"
+    learning_rate: float = 0.02
+    penalty: float = 1e-4
+    steps: int = 1500
+    batch: int = 30
+    seed: int = 0
 
     def check_options(self) -> None:
         _require_layers("layers", self.layers)
@@ -143,32 +133,17 @@ class BPNN(Surrogate):
                 outputs = forward(x[checked], weights, biases)[-1]
                 errors = (outputs * held[:, checked, None]).sum(axis=0) - y[checked]
                 if (loss := np.nanmean(errors**2 if self.loss == "mse" else np.abs(errors))) <= least:
-                    least, best = (
-                        loss,
-                        ([each[0].copy() for each in weights], [each[0].copy() for each in biases], errors),
-                    )
+                    least = loss
+                    best = [each[0].copy() for each in weights], [each[0].copy() for each in biases], errors
         return best
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class MTLNN(BPNN):
     """As BPNN, but after the shared `layers` each response has `task_layers` of its own."""
 
-    def __init__(
-        self,
-        *,
-        layers: Sequence[int] = (32, 16),
-        task_layers: Sequence[int] = (8,),
-        loss: str = "mse",
-        learning_rate: float = 0.02,
-        penalty: float = 1e-4,
-        steps: int = 1500,
-        batch: int = 30,
-        seed: int = 0,
-    ) -> None:
-        super().__init__(
-            layers=layers, loss=loss, learning_rate=learning_rate, penalty=penalty, steps=steps, batch=batch, seed=seed
-        )
-        self.task_layers = task_layers
+    layers: Sequence[int] = (32, 16)
+    task_layers: Sequence[int] = (8,)
 
     def check_options(self) -> None:
         super().check_options()

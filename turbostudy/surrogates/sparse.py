@@ -22,7 +22,8 @@ from turbostudy.surrogates.warps import ResponseScale
 
 MOST_EXACT_ROWS = 3000
 INDUCING_POINTS = 1500
-_CANDIDATES = 4000
+_CANDIDATES = 3000
+_NEGLIGIBLE = 0.02  # of the noise: the variance that the inducing points may leave unexplained at a candidate
 _CHUNK_ROWS = 2000
 
 
@@ -106,5 +107,6 @@ def sparsify(exact: Kriging, count: int) -> SparseKriging:
 def _most_informative(covariance: Covariance, candidates: Floats, count: int) -> Floats:
     """Each in turn is the row that those before it explain least: a pivoted Cholesky factorisation."""
     rows = covariance.embed(candidates)
-    _, pivots, rank, _ = lapack.dpstrf(covariance(rows, rows).T, lower=True, overwrite_a=True)
+    enough = max(_NEGLIGIBLE * min(covariance.nugget, 1.0), 1e-12)
+    _, pivots, rank, _ = lapack.dpstrf(covariance(rows, rows).T, tol=enough, lower=True, overwrite_a=True)
     return candidates[pivots[: min(count, rank)] - 1]

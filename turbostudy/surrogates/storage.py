@@ -80,6 +80,7 @@ def _rebuild(data: Any, arrays: Any) -> Any:
 
 
 def save_model(model: Any, path: str | Path) -> None:
+    """Write a fitted model, or a dict of them, to one .npz file. `load_model` reads it."""
     arrays: dict[str, Any] = {}
 
     def keep(array: Any) -> str:
@@ -92,6 +93,7 @@ def save_model(model: Any, path: str | Path) -> None:
 
 
 def load_model(path: str | Path) -> Any:
+    """What `save_model` wrote, with this release or an earlier one. No code in the file is run."""
     for kind in STORED_MODELS:
         model_class(kind)  # importing a model registers its parts
     try:

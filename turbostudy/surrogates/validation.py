@@ -6,13 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.utils import check_consistent_length
 
 from turbostudy import progress
 from turbostudy.arrays import Floats, Ints
 from turbostudy.errors import InputError
-from turbostudy.surrogates.base import checked_responses
+from turbostudy.surrogates.base import Surrogate, check_rows, checked_responses
 from turbostudy.surrogates.encoding import Encoder, input_columns
 from turbostudy.surrogates.folds import assign_folds, linked_groups
 from turbostudy.surrogates.options import require_count
@@ -75,7 +73,7 @@ class HeldOut:
 
 
 def cross_validate(
-    model: Any, x: Any, y: Any, *, groups: Any = None, folds: int = 5, seed: int = 0, **fit_options: Any
+    model: Surrogate, x: Any, y: Any, *, groups: Any = None, folds: int = 5, seed: int = 0, **fit_options: Any
 ) -> HeldOut:
     """Refit `model`, with its scaling, screening and tuning, once a fold. Groups and repeated designs stay together."""
     frame = pd.DataFrame(dict(enumerate(input_columns(x))))  # every fold then knows every choice
@@ -83,7 +81,7 @@ def cross_validate(
         frame.columns = x.columns
     rows = frame if isinstance(x, pd.DataFrame) else frame.to_numpy()
     observed = checked_responses(y)
-    check_consistent_length(frame, observed, groups)
+    check_rows(len(frame), observed, groups)
     require_count("folds", folds, 2, 1_000_000)
     linked = linked_groups(Encoder.fit(frame)(frame), groups)
     assigned = assign_folds(linked, folds, seed)
@@ -91,9 +89,8 @@ def cross_validate(
         raise InputError("nothing can be held out: all rows are one design or one group")
     mean, std = np.empty_like(observed), np.empty_like(observed)
     with progress.task("Scoring on held-out runs", assigned.max() + 1) as advance:
-        for fold in np.unique(assigned):
+        for fold, fitted in enumerate(model.without_each_fold(rows, observed, linked, assigned, **fit_options)):
             held = assigned == fold
-            fitted = clone(model).fit(rows[~held], observed[~held], groups=linked[~held], **fit_options)
             mean[held], std[held] = fitted.predict(rows[held], return_std=True)
             advance(1)
     return HeldOut(observed, mean, std, assigned)
