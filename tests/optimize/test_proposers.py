@@ -125,3 +125,28 @@ def test_a_design_fills_a_sliver_of_the_cube(limit):
     points = hypercube_design(space, 20, seed=0).points
     assert len(space.fresh(points)) == 20
     assert np.ptp(points["x2"]) > 0.3
+
+
+def test_a_variable_that_late_runs_held_still_is_not_credited_with_their_gain():
+    rng = np.random.default_rng(0)
+    x = np.vstack([rng.random((12, 8)), 0.3 + 0.06 * rng.normal(size=(24, 8))])
+    x[12:, 0] = 0.6
+    fitted = belief.Belief.fit(x, np.log(0.05 + ((x - 0.3) ** 2)[:, 1:].sum(axis=1)), (0.0,) * 8)
+    lengths = fitted.kriging.covariance.length_scales
+    assert lengths[0] >= 0.9 * np.median(lengths)
+
+
+def test_most_runs_succeed_where_the_best_design_is_on_the_edge_of_failure():
+    def slope(d):
+        return {"f": (-d.sum(axis=1) + ((d - 0.5) ** 2).sum(axis=1)).where((d.x0 + d.x1 < 1.3) & (d.x2 + d.x3 < 1.3))}
+
+    runs = optimised(cube(6), Goal(minimize=["f"]), slope, 40, first=10)
+    assert (runs["status"][20:] == "failed").mean() < 0.5
+    assert runs["f"].min() < -3.8  # the best is -4.01
+
+
+def test_a_tie_from_rounding_is_not_taken_for_a_floor():
+    x = np.array([[0.5, 0.2], [0.5, 0.8], [0.6, 0.5], [0.7, 0.1], [0.8, 0.9], [0.9, 0.4], [1.0, 0.6]])
+    runs = evaluated(cube(2).decode(x), lambda d: {"f": (1 + d.x0).round(1), "g": d.x1})
+    history = History(cube(2), Goal(minimize=["f", "g"]), runs, 20)
+    assert SurrogateProposer().propose(history, 1, np.random.default_rng(0)).x0.item() < 0.2

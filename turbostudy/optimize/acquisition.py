@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from turbostudy.arrays import Floats, Ints, Mask
+from turbostudy.doe.variables import Continuous
 from turbostudy.expressions import Columns, Limit
 from turbostudy.optimize.belief import Features, Warp
 from turbostudy.optimize.front import non_dominated, spans, spread_out
 from turbostudy.optimize.improvement import Improvement
 from turbostudy.optimize.outlook import Outlook, log_chance_within
 from turbostudy.optimize.proposer import History
-from turbostudy.optimize.search import climb, vary
+from turbostudy.optimize.search import climb, polish, vary
 from turbostudy.optimize.survival import Survival
 from turbostudy.surrogates.kernels import squared_distances
 
 _MOST_ON_FRONT = {3: 200, 4: 70, 5: 40}  # by the number of objectives: the boxes multiply with both
-_DARING = (1.4, 0.7)  # the factor on standard deviations at the start of the budget, and at its end
+_DARING = (1.8, 0.7)  # the factor on standard deviations at the start of the budget, and at its end
 _LISTED = 2000  # a space with no more designs than this is scored whole
 
 
@@ -50,15 +51,17 @@ class Acquisition:
         known = np.asarray(np.isfinite(history.values).all(axis=1))
         seen = history.values[known, : self._objectives]
         self._spans, self._worst = spans(seen), seen.max(axis=0)
-        # A least value that several runs share is a physical floor, such as zero, and not one to beat.
-        shared = (seen - seen.min(axis=0) <= 1e-9 * self._spans).sum(axis=0) > 1
-        self._floors = np.where(shared & (self._objectives > 1), seen.min(axis=0), -np.inf)
+        # A zero that several runs share, and none beats, is a physical floor. Other ties may come from rounding.
+        zeros = np.abs(seen) <= 1e-9 * self._spans
+        floored = (zeros.sum(axis=0) > 1) & (zeros | (seen > 0)).all(axis=0) & (self._objectives > 1)
+        self._floors = np.where(floored, seen.min(axis=0), -np.inf)
 
         self._tried = self._features(history.designs)
         finished, failed = ~history.having("pending"), history.having("failed")
         self._survival = Survival(self._tried[finished], failed[finished]) if failed.any() else None
         self._unit = np.clip(np.nan_to_num(self.space.encode(history.designs)[known]), 0, 1)
-        self._costs, self._chances = seen, self._foresee(history.rows(known)).chances
+        smoothed = self._foresee(history.rows(known))  # a run that was lucky with its noise is not the one to beat
+        self._costs, self._chances = self._restored(smoothed.means), smoothed.chances
         self._held = (history.goal.feasible(history.runs) & self.space.holds(history.designs))[known]
         if failed.any():
             self.outlook = self.outlook.expecting(history.rows(failed))
@@ -98,7 +101,11 @@ class Acquisition:
         near = np.flatnonzero(forecast.by_limit[:, np.argsort(-scores)[:60]].min(axis=1) < -0.01).tolist()
 
         def climbed(limits: list[int] | None) -> Floats:
-            return climb(lambda unit: merit(new := space.columns(unit), self._foresee(new, limits)), unit, scores, rng)
+            def score(unit: Floats) -> Floats:
+                return merit(new := space.columns(unit), self._foresee(new, limits))
+
+            free = np.array([isinstance(each, Continuous) for each in space])
+            return polish(score, climb(score, unit, scores, rng), free)
 
         best = climbed(near)
         if len(near) < len(self._bounds):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from turbostudy.arrays import Floats
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice
 from turbostudy.expressions import Columns
-from turbostudy.surrogates.covariance import Form
+from turbostudy.surrogates.covariance import Covariance, Form, Temperament
 from turbostudy.surrogates.kriging import Kriging, fit_kriging
 from turbostudy.surrogates.warps import ResponseScale
 
@@ -78,6 +78,7 @@ class Belief:
     def fit(cls, features: Floats, y: Floats, log_ratios: tuple[float, ...], drift: bool = False) -> Belief:
         """Rows come in the order of their runs. With `drift`, the last feature is a coarse estimate of y."""
         found = _hyperparameters(features, y, log_ratios, drift)
+        found = replace(found, covariance=_thawed(found.covariance, features))
         span = float(np.ptp(y)) or 1e-6 * (abs(float(y[0])) or 1.0)
         warp = Warp(ResponseScale(float(y.min()), span, found.scale.bend))
         rows = slice(-_MOST_ROWS, None)
@@ -140,19 +141,35 @@ def _joined(features: Floats, estimate: Floats, coarse: Belief) -> Floats:
 
 
 class _Form(Form):
-    """Shorter length scales and a stronger trend than prediction alone calls for: a search must expect optima."""
+    """Rougher, and with a stronger trend, than prediction alone calls for: a search must expect optima and kinks."""
 
-    @cached_property
-    def beliefs(self) -> dict[str, Any]:
-        usual, width = Form.beliefs.func(self), len(self.log_ratios)  # type: ignore[attr-defined]
-        drift = self.drift * (np.arange(width) == width - 1)
-        return usual | {
-            "lengths": usual["lengths"]._replace(centre=np.log(0.5 * width**0.5) + 2 * drift, spread=1.8, shared=0.5),
-            "trend": usual["trend"]._replace(centre=3.0 * drift, spread=0.2, shared=1.5),
-            "trend_decay": usual["trend_decay"]._replace(centre=0.3),
-            "nugget": usual["nugget"]._replace(centre=-12.0, spread=4.0),
-            "rough_share": usual["rough_share"]._replace(centre=0.0, spread=3.0),
-        }
+    temperament = Temperament(
+        length=0.7,
+        length_spread=1.0,
+        length_shared=0.5,
+        trend=0.0,
+        trend_spread=0.2,
+        trend_shared=1.5,
+        trend_decay=-0.5,
+        nugget=(-12.0, 4.0),
+        rough_share=(1.5, 2.5),
+    )
+
+
+def _thawed(covariance: Covariance, features: Floats) -> Covariance:
+    """No length scale is left shorter than the usual one along a feature that the latest runs have held still.
+
+    Such a feature marks those runs out from the earlier, worse ones, so the likelihood gives it the credit. The
+    model then sees a valley along the value held, and the search would never leave it. A feature held at an
+    end of its range was pushed there, and is left alone.
+    """
+    latest = features[-max(8, len(features) // 3) :]
+    usual = np.median(latest, axis=0)
+    spread = np.quantile(np.abs(latest - usual), 0.7, axis=0)
+    stillness = np.clip(1.5 - 2.5 * spread / (np.quantile(spread, 0.8) + 1e-12), 0, 1) * (np.abs(usual - 0.5) < 0.48)
+    lengths, parameters = covariance["lengths"], covariance.parameters.copy()
+    parameters[covariance.form.slots["lengths"]] += stillness * np.maximum(np.median(lengths) - lengths, 0)
+    return replace(covariance, parameters=parameters)
 
 
 def _milestone(rows: int, growth: float) -> int:

@@ -14,7 +14,8 @@ def non_dominated(costs: Floats) -> Mask:
 
 
 def hypervolume(costs: Floats, reference: Floats) -> float:
-    """The volume between the rows and `reference` that some row dominates."""
+    """The volume between the rows and `reference` that some row dominates. Negate what is maximised."""
+    costs = np.asarray(costs, dtype=float).reshape(-1, len(reference))
     inside = costs[(costs < reference).all(axis=1)]
     return float(moocore.hypervolume(inside, ref=reference)) if len(inside) else 0.0
 

@@ -47,6 +47,8 @@ class History:
 
 
 class Proposer(Protocol):
+    """Whatever chooses the next runs from a `History`."""
+
     def propose(self, history: History, count: int, rng: np.random.Generator) -> pd.DataFrame:
         """Up to `count` allowed designs, none of them in the history; none once the space is used up."""
         ...

@@ -5,8 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from pymoo.operators.crossover.binx import mut_binomial
 from pymoo.operators.crossover.dex import de_differential
+from scipy.optimize import Bounds, minimize
 
-from turbostudy.arrays import Floats
+from turbostudy.arrays import Floats, Mask
+
+_FIRST_STEP = 0.1  # of the cube; L-BFGS-B's own has a length of 1
+_DIFFERENCE = 1e-5
 
 
 def vary(parents: Floats, count: int, reach: tuple[float, float], rng: np.random.Generator) -> Floats:
@@ -35,3 +39,24 @@ def climb(score: Callable[[Floats], Floats], unit: Floats, scores: Floats, rng: 
         offspring = vary(unit[distinct[: int(40 - 30 * done)]], 100, (0.03 ** (1 + done), 0.5 * 0.2**done), rng)
         unit, scores = np.vstack([unit, offspring]), np.append(scores, score(offspring))
     return unit[[scores.argmax()]]
+
+
+def polish(score: Callable[[Floats], Floats], start: Floats, free: Mask) -> Floats:
+    """Quasi-Newton steps uphill from one row, in its `free` columns. They follow a limit, as random steps cannot."""
+    if not free.any():
+        return start
+    axes = np.eye(len(free))[free]
+
+    def row(scaled: Floats) -> Floats:
+        return np.where(free, _FIRST_STEP * scaled @ axes, start)
+
+    def downhill(scaled: Floats) -> tuple[float, Floats]:
+        steps = np.where(_FIRST_STEP * scaled > 0.5, -_DIFFERENCE, _DIFFERENCE)
+        scores = score(row(scaled) + np.vstack([np.zeros(len(free)), steps[:, None] * axes]))
+        return -scores[0], _FIRST_STEP * (scores[0] - scores[1:]) / steps
+
+    bounds, options = Bounds(0, 1 / _FIRST_STEP), {"maxfun": 25, "ftol": 1e-4, "maxls": 8}
+    found = minimize(
+        downhill, start[0, free] / _FIRST_STEP, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    )
+    return row(found.x)

@@ -15,7 +15,7 @@ from turbostudy.studies.coarse import CoarseRuns
 from turbostudy.studies.earlier import EarlierRuns
 from turbostudy.studies.journal import Journal, Record, Run
 from turbostudy.studies.run_table import designs_frame, run_table
-from turbostudy.studies.sections.design import MAX_RUNS, Adaptive, DesignSection, Replicable
+from turbostudy.studies.sections.design import Adaptive, DesignSection, Replicable
 from turbostudy.studies.setup import Setup
 
 _DEFAULT_VALIDATION_RUNS = 10
@@ -168,7 +168,7 @@ class Planner:
             return len(space.pool)
         if budget is None:
             return max(10 * len(space) - self._earlier, 0)
-        usual = len(space) + 6 if self._method == "surrogate" else self._population
+        usual = len(space) // 2 + 7 if self._method == "surrogate" else self._population
         usual = usual if self.coarse is None else max(usual // 2, 4)
         return max(max(min(usual, budget // 3), 1) - self._earlier, 0)
 
@@ -192,10 +192,7 @@ class Planner:
         self._check_in_pool(design.points)
         if have:
             design = replace(design, points=pd.concat([own, design.points]) if len(design) else own)
-        replicates = section.replicates if isinstance(section, Replicable) else 1
-        if len(design) * replicates > MAX_RUNS:
-            raise InputError(f"it takes {len(design) * replicates:,} runs, and the limit is {MAX_RUNS:,}; shrink it")
-        return design.replicated(replicates)
+        return design.replicated(section.replicates if isinstance(section, Replicable) else 1)
 
     def _check_in_pool(self, points: pd.DataFrame) -> None:
         space = self.setup.space
