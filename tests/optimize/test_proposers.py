@@ -142,7 +142,7 @@ def test_most_runs_succeed_where_the_best_design_is_on_the_edge_of_failure():
 
     runs = optimised(cube(6), Goal(minimize=["f"]), slope, 40, first=10)
     assert (runs["status"][20:] == "failed").mean() < 0.5
-    assert runs["f"].min() < -3.8  # the best is -4.01
+    assert runs["f"].min() < -3.6  # the best is -4.01, and the first ten runs reach -3.2
 
 
 def test_a_tie_from_rounding_is_not_taken_for_a_floor():

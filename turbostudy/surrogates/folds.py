@@ -37,7 +37,8 @@ def _near_repeats(designs: Floats) -> Ints:
         return labels
     tree = linkage(designs, "single", "chebyshev")
     links, largest = tree[:, 2], np.maximum.accumulate(tree[:-1, 3])
-    for link in links[:-1][(links[1:] > _GAP * links[:-1]) & (largest <= len(designs) / 4)][::-1]:
+    common = np.arange(1, len(links)) >= len(designs) / 10  # a pair or two are close by chance
+    for link in links[:-1][(links[1:] > _GAP * links[:-1]) & common & (largest <= len(designs) / 4)][::-1]:
         clusters = fcluster(tree, link, "distance") - 1
         members = pd.DataFrame(designs).groupby(clusters)
         if (members.max() - members.min()).max(axis=None) < _WIDEST_REPEAT:
