@@ -52,16 +52,16 @@ class MeasuredCurve:
             raise InputError(
                 f"{path}: has {len(table)} points with both speed_ratio and torque_ratio; give 1 to {MOST_POINTS:,}"
             )
-        speed, torque = required(table, "speed_ratio", -1e-12, 1), required(table, "torque_ratio", 0, 10)
+        speed, torque = required(table, "speed_ratio", -1e-12, 1), required(table, "torque_ratio", 0.01, 10)
         if (efficiency := speed * torque).max() > 1.05:
             raise InputError(
                 f"{path}, row {table.lines[efficiency.argmax()]}: speed_ratio times torque_ratio is "
                 f"{efficiency.max():.3g}, but that is the efficiency; give both as turbine over pump"
             )
-        k_factor = optional(table, "k_factor", 0)
+        k_factor = optional(table, "k_factor", 0.01, 1e6)
         if "k_factor" in table and "ft" in table.unit("k_factor").lower():
             k_factor = k_factor / np.sqrt(_POUND_FOOT)
-        return cls(speed, torque, k_factor, optional(table, "torque_factor", 0))
+        return cls(speed, torque, k_factor, optional(table, "torque_factor", 1e-9, 1))
 
     def columns(self, diameter: object, density: object) -> dict[str, Floats]:
         """Every quantity by name. Given numbers for diameter (mm) and density, each capacity implies the other."""
