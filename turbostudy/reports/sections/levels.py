@@ -47,7 +47,8 @@ def confirmation_sentences(result: Result, name: str) -> list[str]:
 
 def _outcome(confirmation: dict[str, Any]) -> str:
     runs, observed = confirmation["made"]["runs"], confirmation["made"]["observed"]
-    text = f"Run{'s' * (len(runs) > 1)} {joined(list(map(str, runs))) if len(runs) < 5 else listing(runs)} gave {number(observed)} there"
+    named = joined(list(map(str, runs))) if len(runs) < 5 else listing(runs)
+    text = f"Run{'s' * (len(runs) > 1)} {named} gave {number(observed)} there"
     if confirmation["low"] is None:
         return f"{text}, against a prediction of {_prediction(confirmation)}."
     if confirmation["low"] <= observed <= confirmation["high"]:
