@@ -24,10 +24,8 @@ def timed(label, *arguments, folder):
     process = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, code = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-    print(
-        f"{label}: {seconds:.2f} s ({usage.ru_utime + usage.ru_stime:.2f} s of CPU), {usage.ru_maxrss / 1e6:.2f} GB, exit status {code}",
-        flush=True,
-    )
+    used = f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU, {usage.ru_maxrss / 1e6:.2f} GB"
+    print(f"{label}: {seconds:.2f} s, {used}, exit status {code}", flush=True)
 
 
 def demo(folder, _):

@@ -101,7 +101,7 @@ def ask(
     """Write the next designs, to be run elsewhere."""
     sheet = turbostudy.ask(study, out, count=count, to=to)
     if sheet.empty:
-        typer.echo("No design is left to run; for more, raise the budget.")
+        typer.echo("No design is left to run; for more, enlarge the design or raise the budget.")
     else:
         typer.echo(f"Designs to run: {sheet['run'].nunique()}. Fill in their results and `turbostudy tell` the file:")
         typer.echo(sheet.attrs["path"])

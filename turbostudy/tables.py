@@ -295,4 +295,4 @@ def _workbook_rows(path: Path) -> Iterable[Row]:
 
 
 def _cell_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else unicodedata.normalize("NFC", str(cell).strip())

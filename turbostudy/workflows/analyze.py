@@ -127,7 +127,7 @@ def _check_roles(table: Table, inputs: list[str], outputs: list[str], goal: Goal
         raise InputError("name at least one column in --inputs and one in --outputs")
     if len(inputs) > MAX_VARIABLES or len(outputs) > MAX_RESPONSES:
         raise InputError(
-            f"{len(inputs)} inputs and {len(outputs)} outputs are named; name up to {MAX_VARIABLES} and {MAX_RESPONSES:,}"
+            f"{len(inputs)} inputs and {len(outputs)} outputs: name up to {MAX_VARIABLES} and {MAX_RESPONSES:,}"
         )
     for name in outputs:
         if table.index(name) in map(table.index, inputs):
