@@ -66,8 +66,7 @@ def train_closure(
         predictions |= {} if held is None else {"Held out": held}
         errors = element_errors(elements, predictions)
         summary += _verdict(errors.loc["All"].to_numpy().reshape(2, -1), what)
-        table_of_errors = frame_table(errors, "Blade row", "Rms errors, given the measured flow at both edges.")
-        sections.append(section("Blade elements", parity_pictures(elements, predictions), table_of_errors))
+        sections.append(section("Blade elements", parity_pictures(elements, predictions), *error_tables(errors)))
     summary.append(f"Use it with: turbostudy map MACHINE --closure {file}")
     pages = [section("Summary", *summary), *sections, model_section(fitted)]
     write_page(folder / "report.html", f"Training the {closure} closure", pages)
@@ -100,6 +99,14 @@ def _verdict(errors: Floats, held_out: str) -> list[str]:
         return [*sentences, "Nothing was held out, so its accuracy on other machines is unknown."]
     worse = " That is worse than the correlations in at least one." * bool((errors[:, 2] > errors[:, 0]).any())
     return [*sentences, f"With whole {held_out} held out they are {said[2]}.{worse}"]
+
+
+def error_tables(errors: pd.DataFrame) -> list[Table]:
+    """Of what `element_errors` gives."""
+    return [
+        frame_table(errors[target], "Blade row", f"Rms error in {target}, given the measured flow at both edges.")
+        for target in errors.columns.unique(0)
+    ]
 
 
 def model_section(closure: Closure, before: Correlations = CORRELATIONS) -> Section:

@@ -66,7 +66,8 @@ def read_row(path: Path, name: str, rotor: bool, blades: int | None = None, **op
             f"{path}, rows {pair[0]} and {pair[1]}: the sections meet or cross; r_le_m and r_te_m must both "
             "rise from hub to tip"
         )
-    return Row(name, rotor, blades, **options | {key: values[order] for key, values in columns.items()})
+    options |= {key: values[order] for key, values in columns.items()}
+    return Row(name, rotor, blades, **options)
 
 
 def _check_edges(table: Table, leading: Floats, trailing: Floats, chord: Floats, mean_angle: Floats) -> None:

@@ -55,9 +55,9 @@ def train(name: str, data: TrainingData, trials: int = TRIALS) -> Closure:
 
 
 def element_errors(data: ElementData, predictions: Mapping[str, Floats]) -> pd.DataFrame:
-    """The rms errors of each (elements, 2) prediction: a line a blade row and one for all, two columns a prediction."""
+    """The rms errors of each (elements, 2) prediction: a line a blade row and one for all, by target and name."""
     squares = {
-        f"{name}: {target}": (values[:, column] - data.measured[:, column]) ** 2
+        (target, name): (values[:, column] - data.measured[:, column]) ** 2
         for column, target in enumerate(("deviation (deg)", "loss"))
         for name, values in predictions.items()
     }

@@ -29,7 +29,7 @@ from turbostudy.reports.drawing import frame_table, section
 from turbostudy.reports.page import write_page
 from turbostudy.reports.sections.compressor import score_sentence, score_table
 from turbostudy.tables import write_table
-from turbostudy.workflows.train import model_section
+from turbostudy.workflows.train import error_tables, model_section
 
 _MODELS = ("SVR", "GPR")
 _PAPER_INPUTS = {  # its Table 2
@@ -92,7 +92,7 @@ def run_demo(file: Path, out: Path | None) -> list[str]:
                 parity_pictures(elements, {key: predictions[key] for key in methods if name in key}, f"{name}: ")
                 for name in _MODELS
             ),
-            frame_table(element_errors(elements, predictions), "Blade row", "Rms errors, given the measured flow."),
+            *error_tables(element_errors(elements, predictions)),
         ),
         section("By speed", *_by_speed(comparisons)),
         *(_fan(*fan, whole | {"Corrected": load_closure("corrected")}) for fan in fans),
@@ -124,7 +124,7 @@ def _coverage(data: ElementData) -> list[Picture]:
     kinds = {"Rotors": e["rotor"] > 0, "Stators": e["rotor"] == 0}
     return [
         Picture(
-            f"{y_label} against {x_label.lower()}",
+            f"{y_label} against {x_label[0].lower()}{x_label[1:]}",
             x_label,
             y_label,
             [Series(name, x[which].round(3), y[which], "points") for name, which in kinds.items()],
