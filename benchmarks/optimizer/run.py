@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import peers
 from cases import CASES, OPTIMA, Formula, best_front, costs_of, gap
+from engineering import Simulation
 
 from turbostudy import Study
 from turbostudy.doe import latin_hypercube
@@ -86,7 +87,11 @@ class Results:
                 front, start = self.front(case) if method == "botorch_nehvi" else None, time.process_time()
                 designs = getattr(peers, method)(problem, budget, seed, front)
                 seconds = time.process_time() - start
-            np.savez(path, costs=costs_of(problem, designs), paid=paid, seconds=seconds)
+            failed = isinstance(problem, Simulation) and np.isinf(
+                problem.evaluate(designs, return_values_of=["F"])[:, 0]
+            )
+            costs = costs_of(problem, designs)
+            np.savez(path, costs=costs, paid=paid, seconds=seconds, failed=np.broadcast_to(failed, len(costs)))
         return dict(np.load(path))
 
 
@@ -111,6 +116,7 @@ def fronts(results, case, options):
     front, row = results.front(case), {}
     for method, studies in found.items():
         row |= {method: median_gap(studies, front), f"{method}, s": np.median([each["seconds"] for each in studies])}
+    row["ours, late failures"] = np.mean([each["failed"][BUDGET // 2 :] for each in found["ours"]])
     return row | {"ours, worst": max(gap(each["costs"], front) for each in found["ours"])}
 
 

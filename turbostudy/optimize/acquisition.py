@@ -19,7 +19,7 @@ from turbostudy.optimize.survival import Survival
 from turbostudy.surrogates.kernels import squared_distances
 
 _MOST_ON_FRONT = {3: 200, 4: 70, 5: 40}  # by the number of objectives: the boxes multiply with both
-_DARING = (1.8, 0.7)  # the factor on standard deviations at the start of the budget, and at its end
+_DARING = (1.8, 1.5, 0.6)  # the factor on standard deviations at the start, middle and end of the budget
 _LISTED = 2000  # a space with no more designs than this is scored whole
 
 
@@ -122,7 +122,7 @@ class Acquisition:
         promising = (forecast.chances > np.log(0.5)) & (self.space.shortfall(designs) == 0)
         reference = self._reference(np.vstack([front, self._restored(forecast.means)[promising]]))
         improvement = Improvement(front, reference, self.outlook.warps[: self._objectives], self._floors)
-        daring = np.interp(self._spent, (0, 1), _DARING)
+        daring = np.interp(self._spent, (0, 0.5, 1), _DARING)
 
         def merit(designs: Columns, forecast: _Forecast) -> Floats:
             gain = np.log(improvement(forecast.means, daring * forecast.stds) + 1e-300) + forecast.chances

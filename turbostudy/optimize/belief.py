@@ -145,7 +145,7 @@ class _Form(Form):
 
     temperament = Temperament(
         length=0.7,
-        length_spread=1.0,
+        length_spread=1.4,
         length_shared=0.5,
         trend=0.0,
         trend_spread=0.2,
@@ -160,13 +160,13 @@ def _thawed(covariance: Covariance, features: Floats) -> Covariance:
     """No length scale is left shorter than the usual one along a feature that the latest runs have held still.
 
     Such a feature marks those runs out from the earlier, worse ones, so the likelihood gives it the credit. The
-    model then sees a valley along the value held, and the search would never leave it. A feature held at an
-    end of its range was pushed there, and is left alone.
+    model then sees a valley along the value held, and the search would never leave it.
     """
     latest = features[-max(8, len(features) // 3) :]
     usual = np.median(latest, axis=0)
     spread = np.quantile(np.abs(latest - usual), 0.7, axis=0)
-    stillness = np.clip(1.5 - 2.5 * spread / (np.quantile(spread, 0.8) + 1e-12), 0, 1) * (np.abs(usual - 0.5) < 0.48)
+    stillness = np.clip(1.5 - 2.5 * spread / (np.quantile(spread, 0.8) + 1e-12), 0, 1)
+    stillness[np.abs(usual - 0.5) > 0.48] /= 2  # held at an end of its range, it may well have been pushed there
     lengths, parameters = covariance["lengths"], covariance.parameters.copy()
     parameters[covariance.form.slots["lengths"]] += stillness * np.maximum(np.median(lengths) - lengths, 0)
     return replace(covariance, parameters=parameters)
@@ -190,7 +190,7 @@ def _hyperparameters(features: Floats, y: Floats, log_ratios: tuple[float, ...],
     def first(rows: int) -> bytes:
         return table[:rows][-_MOST_SEARCHED_ROWS:].tobytes()
 
-    rare = _milestone(len(y), 1.4) if len(y) > 8 else len(y)
+    rare = _milestone(len(y), 1.25) if len(y) > 8 else len(y)
     frequent = max(_milestone(len(y), 1.08), rare)
     if np.ptp(y[:frequent][-_MOST_SEARCHED_ROWS:]) == 0 or np.ptp(y[:rare][-_MOST_SEARCHED_ROWS:]) == 0:
         rare = frequent = len(y)

@@ -35,7 +35,7 @@ class Survival:
     def __init__(self, features: Floats, failed: Mask) -> None:
         self._rows, self._signs = features[-_MOST_ROWS:] - 0.5, 1.0 - 2.0 * failed[-_MOST_ROWS:]
         # A failure, unlike a missed limit, teaches the models nothing.
-        self._caution = 2 * 1.6 ** failed[-_RECENT:].sum()
+        self._caution = 0.8 * 1.7 ** failed[-_RECENT:].sum()
         even = np.full(features.shape[1], 1 / np.sqrt(features.shape[1]))
         fits = [self._fit(even / length, variance) for length, variance in product(_LENGTHS, _VARIANCES)]
         self._best = max(fits, key=lambda fit: fit.score)
