@@ -163,10 +163,12 @@ def test_tables_in_other_units_and_formats_give_the_same_machine(folder, suffix,
     assert other_elements.elements["mach2"] == approx(elements.elements["mach2"])
 
 
-def test_without_an_rpm_the_fastest_measured_line_is_full_speed(folder):
+def test_without_an_rpm_full_speed_comes_from_the_test_if_that_says_which_line_it_is(folder):
     (folder / "design_point.csv").unlink()
-    edit(folder / "measured_speedlines.csv", lambda table: table.drop(columns="speed_line_pct"))
     assert load_machine(folder).rpm == approx(17188.7, rel=0.005)
+    edit(folder / "measured_speedlines.csv", lambda table: table.drop(columns="speed_line_pct"))
+    with pytest.raises(InputError, match="the speed at 100 % is not given"):
+        load_machine(folder)
 
 
 def test_walls_that_miss_the_blades_are_named(folder):

@@ -158,8 +158,8 @@ class _Reader:
         if "measured" in self.tables and has(table := read_table(self.tables["measured"]), "rpm"):
             speeds = np.nan_to_num(optional(table, "speed_line_pct", 2, 200), nan=100)
             rpms = 100 * required(table, "rpm", 0) / speeds
-            fastest = speeds == speeds.max() if has(table, "speed_line_pct") else rpms > 0.97 * rpms.max()
-            return float(np.median(rpms[fastest]))
+            if has(table, "speed_line_pct") or rpms.min() > 0.97 * rpms.max():  # else any line might be 100 %
+                return float(np.median(rpms[speeds == speeds.max()]))
         raise InputError(f"{self.folder}: the speed at 100 % is not given; write 'rpm = ...' in {self.file}")
 
     def _rows(self) -> tuple[Row, ...]:
