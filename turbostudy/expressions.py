@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -82,7 +82,9 @@ class Statistic:
 class _ForColumns(ast.NodeTransformer):
     """Checks a formula, and rewrites what Python would decide row by row into array functions."""
 
-    def __init__(self, quoted: list[str]) -> None:
+    def __init__(self, tree: ast.expr, quoted: list[str]) -> None:
+        words = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - {*FUNCTIONS, "std", "quantile"}
+        self.takes_pi = words > {"pi"}  # alone, as in pi >= 1.5, it can only be a pressure ratio
         self.quoted = {f"_quoted_{index}": name for index, name in enumerate(quoted)}
         self.names: dict[str, None] = {}
         self.statistics: dict[str, Statistic] = {}
@@ -92,9 +94,9 @@ class _ForColumns(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.expr:
         name = ast.unparse(node)
-        name = self.quoted.get(name, name)
-        if name == "pi":
+        if name == "pi" and self.takes_pi:
             return ast.Constant(np.pi)
+        name = self.quoted.get(name, name)
         self.names[name] = None
         return ast.Name(name)
 
@@ -173,7 +175,7 @@ class Expression:
 
     def __init__(self, text: str, parsed: tuple[ast.expr, list[str]] | None = None) -> None:
         tree, quoted = parsed or _parse(text)
-        rewrite = _ForColumns(quoted)
+        rewrite = _ForColumns(tree, quoted)
         try:
             self._tree = rewrite.visit(tree)
         except InputError as error:
@@ -181,6 +183,11 @@ class Expression:
         self.text = text
         self.names = tuple(rewrite.names)
         self.statistics = rewrite.statistics
+        self._takes_pi = rewrite.takes_pi
+
+    def check_pi(self, columns: Container[str]) -> None:
+        if self._takes_pi and "pi" in columns:
+            raise InputError(f"'{self.text}': pi is also a column; write `pi` in backticks for that, or else 3.14159")
 
     def check_names(self, known: Iterable[str]) -> None:
         known = list(known)

@@ -6,11 +6,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,7 @@ class Table:
     units: list[str]
     rows: Sequence[Sequence[str]]
     lines: list[int]
+    cased: frozenset[str] = field(default=frozenset(), kw_only=True)  # names whose letter case must match
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,13 +52,22 @@ class Table:
         return bool(self._matches(name))
 
     def _matches(self, name: str) -> list[int]:
-        """Columns with this header; failing that, with it apart from letter case, spaces for _ or a bracketed unit."""
-        exact = [index for index, header in enumerate(self.header) if header == name]
-        return exact or [
+        """Columns with this header; failing that, apart from a bracketed unit; then from letter case and _ too."""
+        found = [index for index, header in enumerate(self.header) if header == name]
+        found = found or [index for index, header in enumerate(self.header) if _split_unit(header)[0] == name]
+        if found or name in self.cased:
+            return found
+        return [
             index
             for index, header in enumerate(self.header)
             if _loosely(name) in (_loosely(header), _loosely(_split_unit(header)[0]))
         ]
+
+    def knowing(self, names: Iterable[str]) -> Self:
+        """The table for a reader of these names. Where two are alike, as D and d are, neither stands for the other."""
+        names = set(names)
+        counts = Counter(map(_loosely, names))
+        return replace(self, cased=frozenset(name for name in names if counts[_loosely(name)] > 1))
 
     def index(self, name: str) -> int:
         found = self._matches(name)
@@ -67,7 +77,7 @@ class Table:
             raise InputError(f"{self.path}: has {len(found)} columns named '{name}'; rename all but one")
         return found[0]
 
-    def subset(self, kept: Iterable[bool]) -> "Table":
+    def subset(self, kept: Iterable[bool]) -> Self:
         kept = list(kept)
         return replace(self, rows=list(compress(self.rows, kept)), lines=list(compress(self.lines, kept)))
 

@@ -283,3 +283,32 @@ def test_mending_the_reading_keeps_the_runs_under_way(bench):
     bench.until(lambda: all(claim.stored() for claim in Claim.all(bench.out)))
     assert bench.run()["y"].tolist() == [1, 2]
     assert bench.lines() == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("line", "statuses"),
+    [
+        ("./solve.sh | tee log", ["ok", "failed"]),
+        ("yes | ./solve.sh", ["ok", "failed"]),
+        ("./solve.sh; grep warning out.txt | wc -l", ["ok", "ok"]),
+    ],
+)
+def test_a_pipe_hides_no_crash_and_invents_none(bench, line, statuses):
+    study = bench.solver(ANSWER + "; [ {{x}} = 1 ]")
+    study.write_text(study.read_text().replace("'./solve.sh'", f"'{line}'"))
+    assert bench.run()["status"].tolist() == statuses
+
+
+@pytest.mark.parametrize(
+    ("file", "good", "bad"),
+    [
+        ("out.json", '{"y": 1, "converged": true}', '{"y": 2, "converged": false}'),
+        ("out.json", '{"y": 1, "status": "no errors"}', '{"y": 2, "status": "solver diverged"}'),
+        ("out.csv", "y,Converged\n1,yes", "y,Converged\n2,no"),
+    ],
+)
+def test_a_results_file_can_say_that_its_run_failed(bench, file, good, bad):
+    bench.write("case/1.txt", good)
+    bench.write("case/2.txt", bad)
+    bench.study(f"kind = 'command'\ntemplate = 'case'\ncommand = 'cp {{{{x}}}}.txt {file}'\nresults = '{file}'")
+    assert bench.run()["status"].tolist() == ["ok", "failed"]

@@ -89,3 +89,8 @@ def test_the_command_prints_a_valid_schema(command):
     printed = json.loads(command("schema")[1])
     Draft7Validator.check_schema(printed)
     assert meanings(printed)["VariableSection.low"] == "The lower bound."
+
+
+def test_every_key_is_explained_and_the_manual_has_this_schema():
+    assert [key for key, meaning in meanings(SCHEMA).items() if not meaning and not key.endswith(".kind")] == []
+    assert json.loads((Path(__file__).parents[2] / "docs" / "study.schema.json").read_text()) == SCHEMA

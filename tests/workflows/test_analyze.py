@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,3 +97,21 @@ def test_a_column_that_was_not_asked_for_shows_that_a_run_diverged(tmp_path):
     found = analyzed(rows, tmp_path, "x", "efficiency").summary["surrogates"]["efficiency"]
     assert found["set_aside"] == [{"run": 8, "value": 0.001}]
     assert found["r2"] > 0.99
+
+
+def test_a_repeated_placeholder_in_one_column_is_not_the_best_run(tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(0).random((40, 2)), columns=["a", "b"])
+    rows = rows.assign(loss=0.05 + 0.01 * rows["a"], mass=2 + rows["b"])
+    rows.loc[rows.nsmallest(3, "a").index, "loss"] = -1
+    result = turbostudy.analyze(rows, "a,b", "loss,mass", minimize="loss", out=tmp_path / "out")
+    assert result.front["loss"].item() == rows["loss"].nsmallest(4).iloc[-1]
+
+
+def test_a_table_with_true_and_false_is_predicted_from_its_own_frame(tmp_path, command):
+    rows = pd.DataFrame({"a": np.linspace(0, 1, 24), "shroud": np.arange(24) % 2 == 0})
+    rows["pi"] = 1.2 + rows["a"] + rows["shroud"]
+    result = turbostudy.analyze(rows, "a,shroud", "pi", where="pi > 1.25", out=tmp_path / "out")
+    assert len(result.runs) == 23
+    assert result.predict(rows)["pi_predicted"].to_numpy() == pytest.approx(rows["pi"], abs=0.01)
+    command("export", "out", "model.py")
+    assert runpy.run_path(tmp_path / "model.py")["predict"](rows)["pi"] == pytest.approx(rows["pi"], abs=0.01)

@@ -220,3 +220,26 @@ def test_ask_makes_the_coarse_runs_and_hands_out_the_fine(study, tell):
     assert 8 < len(runs) + 0.2 * len(coarse_runs) <= 9
     assert len(runs) > 6
     assert runs["eta"].max() > 0.899
+
+
+def test_a_row_that_the_sheet_marks_as_unconverged_has_failed(study, tell):
+    sheet = solved(turbostudy.ask(study))
+    runs = tell(sheet.assign(converged=["no" if run == 2 else "yes" for run in sheet["run"]]))[1]
+    assert runs.loc[runs["status"] == "failed", "cause"].to_dict() == {2: "the table says converged = no"}
+
+
+def test_names_that_differ_only_in_case_are_kept_apart(study, tell):
+    text = STUDY.replace("angle =", 'D = { low = 5, high = 9, unit = "mm" }\nd =').replace("drop =", "p = {}\nP =")
+    study.write_text(text)
+    sheet = turbostudy.ask(study).assign(eta=0.9, **{"P [kPa]": 2.0})
+    assert tell(sheet.drop(columns="p"))[0] == {"incomplete": 6}
+    runs = tell(sheet.assign(p=3.0))[1]
+    assert runs[["p", "P"]].drop_duplicates().to_numpy().tolist() == [[3, 2]]
+
+
+def test_a_renamed_operating_point_is_not_run_again(study, tell):
+    study.write_text(STUDY.replace('"eta"', '"low.eta"') + "[points.low]\nspeed = 1")
+    tell(solved(turbostudy.ask(study)).assign(point="low"))
+    study.write_text(STUDY.replace('"eta"', '"idle.eta"') + "[points.idle]\nspeed = 1")
+    with pytest.raises(InputError, match="'low' is now named 'idle'"):
+        turbostudy.ask(study)

@@ -20,7 +20,7 @@ class EarlierRuns:
 
     def __init__(self, setup: Setup, path: Path) -> None:
         self._setup, self._name = setup, path.name
-        table = read_table(path)
+        table = read_table(path).knowing(setup.names_used)
         if "status" in table:  # as in another study's runs.csv or next.csv
             table = table.subset(status not in ("pending", "predicted") for status in table.texts("status"))
         headers = {name: section.column or name for name, section in setup.study.variables.items()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from turbostudy.errors import InputError, listing
@@ -118,6 +119,9 @@ def _changed_meaning(old: Record, new: Record) -> str | None:
             return f"the variable '{name}' has changed between text and numbers"
     if bool(old["points"]) != bool(new["points"]):
         return "operating points were added or removed altogether"
+    for gone, come in product(old["points"].keys() - new["points"], new["points"].keys() - old["points"]):
+        if old["points"][gone] == new["points"][come]:
+            return f"the operating point '{gone}' is now named '{come}'"
     pairs: list[tuple[str, Any, Any]] = [("evaluator.constants", old["constants"], new["constants"])]
     pairs += [
         (f"points.{name}", old["points"][name], now) for name, now in new["points"].items() if name in old["points"]

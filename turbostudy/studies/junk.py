@@ -1,6 +1,5 @@
 """Rows of a user's table whose numbers are no result: those that it marks as failed, and placeholders."""
 
-import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -9,12 +8,9 @@ import pandas as pd
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError
+from turbostudy.studies.outcome import FAILURE, FLAGS, NO, YES
 from turbostudy.tables import Table
 
-FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|(not |un)converged", re.IGNORECASE)
-_YES, _NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
-# The answer that means a failure, by header.
-_FLAGS = dict.fromkeys(("failed", "diverged", "crashed"), _YES) | dict.fromkeys(("converged", "success"), _NO)
 _FAR = 15  # median absolute deviations, or 10 standard deviations of a normal scatter
 
 
@@ -23,9 +19,15 @@ def junk_causes(
 ) -> list[str]:
     """Why each row is a failed run, or "" if it is not. A column in `spared` is not taken for a mark."""
     fillers = _placeholders(table, inputs, responses)
-    causes = ["" if np.isnan(filler) else f"its results are all exactly {filler:g}" for filler in fillers]
-    taken = {table.index(name) for name in (*inputs, *responses, *spared) if name in table}
-    for header in (*_FLAGS, "status"):
+    filled = ["" if np.isnan(filler) else f"its results are all exactly {filler:g}" for filler in fillers]
+    marks = marked_causes(table, [*inputs, *responses, *spared])
+    return [mark or cause for mark, cause in zip(marks, filled, strict=True)]
+
+
+def marked_causes(table: Table, spared: Collection[str]) -> list[str]:
+    """The failure that a column such as `converged` or `status` marks in each row, or ""."""
+    causes, taken = [""] * len(table), {table.index(name) for name in spared if name in table}
+    for header in (*FLAGS, "status"):
         if header in table and table.index(header) not in taken:
             cells = table.texts(header)
             notes = table.texts("cause") if "cause" in table else [""] * len(table)
@@ -38,7 +40,7 @@ def _marked(header: str, cells: list[str]) -> list[bool]:
     if header == "status":
         return [bool(FAILURE.fullmatch(cell)) for cell in cells]
     answers = [cell.casefold() for cell in cells]
-    return [answer in _FLAGS[header] for answer in answers] if set(answers) <= {*_YES, *_NO, ""} else []
+    return [answer in FLAGS[header] for answer in answers] if set(answers) <= {*YES, *NO, ""} else []
 
 
 def _placeholders(table: Table, inputs: Collection[str], responses: Sequence[str]) -> Floats:

@@ -13,6 +13,11 @@ RESERVED = ("run", "status", "cause")
 Point = Mapping[str, Any]
 Record = dict[str, Any]
 
+FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|(not |un)converged", re.IGNORECASE)
+YES, NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
+# The answer that means a failure, by the name of a column or key.
+FLAGS = dict.fromkeys(("failed", "diverged", "crashed"), YES) | dict.fromkeys(("converged", "success"), NO)
+
 # What solvers, licence servers and queues say when the fault is not the design's.
 _LICENCE = r"\blicen[cs](?:es?|ing)\b"
 PASSING = re.compile(
@@ -56,7 +61,7 @@ class Outcome:
 
     @classmethod
     def of(cls, returned: Any, seconds: float = 0.0) -> Self:
-        """From what an evaluator returned. The numbers of a failed run are kept, though not used."""
+        """From what an evaluator returned, without its labels. A failed run's numbers are kept, though not used."""
         if not isinstance(returned, Mapping) or not returned:
             cause = f"the evaluator returned {returned!r:.60}, not a dict of numbers such as {{'efficiency': 0.9}}"
             return cls("failed", {}, cause, seconds, log=cause)
@@ -65,10 +70,12 @@ class Outcome:
             number = value if type(value) is float else _number(value)
             if math.isfinite(number):
                 values[str(name)] = number
-            else:
+            elif not isinstance(value, str) or _spells_number(value):
                 faults.append(f"{name} is {value!r:.40}, not a finite number")
-        cause = "; ".join(faults)
-        return cls("failed" if faults else "ok", values, cause, seconds, log=cause)
+            elif _tells_of_failure(str(name), value):
+                faults.append(f"{name} is {value!r:.200}")
+        cause = "; ".join(faults) or ("" if values else f"the evaluator returned {returned!r:.60}, with no number")
+        return cls("failed" if cause else "ok", values, cause, seconds, log=cause)
 
     @classmethod
     def of_error(cls, error: BaseException, seconds: float = 0.0) -> Self:
@@ -90,6 +97,19 @@ class Outcome:
         if self.log:
             record["log"] = self.log
         return record
+
+
+def _tells_of_failure(name: str, text: str) -> bool:
+    name, text = name.casefold(), re.sub(r"\b(no|without|0) \w+|^(none|ok)$", "", text.casefold().strip())
+    return bool(FAILURE.search(text) or text in FLAGS.get(name, ()) or (name == "error" and text))
+
+
+def _spells_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _number(value: Any) -> float:

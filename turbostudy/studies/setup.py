@@ -138,6 +138,12 @@ class Setup:
         return list(dict.fromkeys([*read, *(each.of for each in self.responses.statistics.values())]))
 
     @property
+    def names_used(self) -> set[str]:
+        """All that the study file names. A flag among them is data, and marks no failure."""
+        named = [*self.study.variables, *self.study.responses, *self.needed, *(self.study.surrogate.responses or ())]
+        return set(map(self.responses.own_name, named))
+
+    @property
     def needed(self) -> list[str]:
         """The evaluator's columns that the goal and the derived responses read."""
         names = dict.fromkeys(name.removeprefix(BASELINE) for name in self.names_read)
@@ -219,6 +225,7 @@ class Setup:
             if isinstance(sample[name], str):
                 raise InputError(f"optimize: '{name}' is a choice, so it cannot be an objective")
         for formula in [*self.responses.derived.values(), *(each.quantity for each in self.goal.limits)]:
+            formula.check_pi(columns)
             if np.asarray(formula(sample)).dtype.kind not in "fib":
                 raise InputError(f"'{formula.text}' gives text; it must give a number")
 

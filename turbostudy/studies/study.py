@@ -4,7 +4,7 @@ import keyword
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, field_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from turbostudy.errors import InputError, located
 from turbostudy.files import read_text
@@ -95,9 +95,10 @@ class Study(Section):
 
     @field_validator("variables", "responses", "points")
     @classmethod
-    def _names_are_identifiers(cls, table: dict[str, Any]) -> dict[str, Any]:
+    def _names_are_identifiers(cls, table: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         for name in table:
-            if name in (*RESERVED, "baseline", "pi") or keyword.iskeyword(name):
+            taken = name == "pi" and info.field_name != "responses"
+            if taken or name in (*RESERVED, "baseline") or keyword.iskeyword(name):
                 raise InputError(f"the name '{name}' is reserved; choose another")
             if not name.isidentifier():
                 raise InputError(

@@ -29,6 +29,7 @@ def column_names(table: Table, given: Iterable[str]) -> list[str]:
 
 
 def rows_where(table: Table, condition: Expression) -> Mask:
+    condition.check_pi(table)
     kept = np.broadcast_to(condition({name: table.column(name) for name in condition.names}), len(table))
     if kept.dtype != bool:
         raise InputError(f"'{condition.text}' compares nothing; write a condition such as 'failed == 0'")

@@ -13,9 +13,9 @@ from turbostudy.physics.cfd.cases import FRAME, Dataset, case_number, case_paths
 from turbostudy.physics.cfd.gathering import without_unit
 from turbostudy.studies.evaluators.readings import ReadingEvaluator
 from turbostudy.studies.journal import Journal, Key
-from turbostudy.studies.junk import FAILURE
+from turbostudy.studies.junk import marked_causes
 from turbostudy.studies.matching import ID_HEADERS, match_runs, roundings
-from turbostudy.studies.outcome import RESERVED, Outcome, Record, Task
+from turbostudy.studies.outcome import FAILURE, FLAGS, RESERVED, Outcome, Record, Task
 from turbostudy.studies.run_table import returned_names
 from turbostudy.studies.setup import Setup
 from turbostudy.units import convert
@@ -57,7 +57,7 @@ class Told:
         if isinstance(results, Path) and path.is_dir() and isinstance(reader, ReadingEvaluator) and reader.reads_files:
             told = self._folders(reader)
         else:
-            told = self._rows(read_dataset(results))
+            told = self._rows(read_dataset(results).knowing([*setup.space.names, *self._expected]))
         found: dict[Key, Outcome] = {}
         for key, outcome in told:
             first = found.setdefault(key, outcome)
@@ -109,6 +109,7 @@ class Told:
         cells = {header: table.texts(header) for header in columns.values()}
         slack = {header: roundings(table, header, setup.unit_of(name)) for (_, name), header in columns.items()}
         numbers = {header: self._numbers(table, header, name) for (_, name), header in columns.items()}
+        marks = marked_causes(table, ["status", *setup.names_used])
         for row, (run, line) in enumerate(zip(runs, table.lines, strict=True)):
             place = f"{table.path}, row {line}"
             if status[row].lower() not in _NO_FAILURE and not _FAILURE.fullmatch(status[row]):
@@ -126,6 +127,7 @@ class Told:
                 said = {name: cells[header][row] for name, header in own.items()}
                 faults = [f"{name} was told as '{cell}'" for name, cell in said.items() if _FAILURE.fullmatch(cell)]
                 faults += [table.fault(line, own.get(name, name)) for name in self._expected if name not in values]
+                faults.append(marks[row])
                 if _FAILURE.fullmatch(status[row]) or any(faults):
                     reason = cause[row] or next(filter(None, faults), "it was told as failed")
                     yield (run, point), Outcome("failed", values, reason)
@@ -143,6 +145,7 @@ class Told:
                 if header in table and (point, name) not in columns:
                     columns[point, name] = table.header[table.index(header)]
         others = {*RESERVED, *ID_HEADERS, "point", *study.evaluator.constants, *next(iter(study.points.values()), ())}
+        others |= FLAGS.keys()
         others |= {*setup.responses.derived, *setup.responses.statistics, *setup.evaluator.overall}
         open_ended = not setup.responses.measured and setup.evaluator.responses is None and not self.path.is_dir()
         for header in table.header:

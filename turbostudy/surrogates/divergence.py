@@ -1,7 +1,7 @@
 """Telling the values of a solver that diverged from true extremes, such as the loss in stall.
 
 A value is suspect only if a wide gap parts it from all the ordinary ones. It is then set aside if it is
-absurdly large, or if nothing in the inputs accounts for it.
+absurdly large, if it is a script's placeholder, or if nothing in the inputs accounts for it.
 """
 
 from typing import Any
@@ -67,12 +67,23 @@ def _diverged(features: Floats, y: Floats) -> Mask:
     if (ordinary > 0).all() or (ordinary < 0).all():  # a response that spans decades is judged in decades
         same_sign = y * ordinary[0] > 0
         absurd &= ~same_sign | (_beyond(np.log(np.abs(y) + 1e-300), np.log(np.abs(ordinary))) > 0.75)
+    absurd |= suspect & _placeholders(features, y, suspect)
     for side in (1, -1):
         rows = np.flatnonzero(suspect & (side * y > side * np.median(ordinary)))
         if (~absurd[rows]).any():
             rows = rows[~absurd[rows]]
             absurd[rows] = ~_accounted_for(features[rows], features[sound], side * ordinary)
     return absurd
+
+
+def _placeholders(features: Floats, y: Floats, suspect: Mask) -> Mask:
+    """Whole numbers among values that are not: 0, ±1, or one that several designs share."""
+    whole = y == y.round()
+    if whole[~suspect].mean() > 0.5:
+        return np.zeros(len(y), dtype=bool)
+    designs = np.unique(np.column_stack([y, features])[suspect & whole], axis=0)
+    values, counts = np.unique(designs[:, 0], return_counts=True)
+    return np.isin(y, [-1, 0, 1, *values[counts > 1]])
 
 
 def _past_a_gap(y: Floats) -> Mask:

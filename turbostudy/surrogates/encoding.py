@@ -145,6 +145,9 @@ class Encoder:
                 features.append((np.asarray(column, dtype=float) - low) / (span or np.inf))
                 continue
             codes = pd.Index(options).get_indexer(column)
+            if (codes < 0).any():  # a table's TRUE is pandas' True
+                spelled = {str(option).casefold(): code for code, option in enumerate(options)}
+                codes = np.where(codes < 0, [spelled.get(str(each).casefold(), -1) for each in column], codes)
             if (codes < 0).any():
                 unknown = column[np.argmin(codes)]
                 raise InputError(f"the model has not seen the choice '{unknown}'; {hint(unknown, options)}")

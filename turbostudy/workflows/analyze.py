@@ -47,7 +47,7 @@ def analyze(
     """
     arguments = {key: value for key, value in locals().items() if key not in ("table", "out", "progress")}
     given = {key: value for key, value in plain(arguments).items() if value}
-    source = read_dataset(table)
+    source = read_dataset(table).knowing(_listed(inputs, outputs))
     folder = Path(out) if out is not None else Path(f"{source.path.stem}_results")
     protect(folder, [source.path] if source.path.exists() else [])
     if (folder / FILE_NAME).exists():
@@ -65,6 +65,8 @@ def analyze(
     read = [*goal.names, *(name for formula in derived.values() for name in formula.names)]
     responses += [name for name in dict.fromkeys(read) if name not in (*names, *responses, *derived)]
     _check_roles(source, names, responses, goal, suggest)
+    for formula in (*derived.values(), *(limit.quantity for limit in limits)):
+        formula.check_pi(source)
     with located("--where"):
         condition = Expression(where or "1 == 1")
         kept = rows_where(source, condition)
@@ -106,6 +108,10 @@ def analyze(
 
 def _several(given: Names) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
+
+
+def _listed(*given: Names) -> list[str]:
+    return [name.strip() for each in given for text in _several(each) for name in text.split(",")]
 
 
 def _objectives(table: Table, given: Names, derived: dict[str, Expression]) -> list[str]:

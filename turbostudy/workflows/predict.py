@@ -18,7 +18,8 @@ def predict(target: Path, table: Path, to: Path | None = None, out: Path | None 
     """Write the table's own columns, followed by the predictions and the `outside` mark."""
     if to is not None and to.exists():
         raise InputError(f"{to}: already exists; delete it, or choose another name")
-    result, source = Result.of(target, out), read_table(table)
+    result = Result.of(target, out)
+    source = read_table(table).knowing(result.summary["variables"])
     to = to or result.folder / "predictions.csv"
     if to.exists() and to.samefile(table):
         raise InputError(f"{table}: the predictions would overwrite it; name another file with --to")

@@ -1,10 +1,8 @@
 """A folder of exports as a table, with a row a case."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
@@ -27,9 +25,6 @@ class Dataset(Table):
     """`faults` says why cells are empty, by line and then column; under "" it is true of the whole case."""
 
     faults: dict[int, dict[str, str]] = field(default_factory=dict)
-
-    def subset(self, kept: Iterable[bool]) -> "Dataset":
-        return cast(Dataset, super().subset(kept))
 
     def fault(self, line: int, name: str) -> str:
         found = self.faults.get(line, {})
@@ -65,7 +60,7 @@ def read_dataset(path: str | Path | pd.DataFrame) -> Dataset:
     path = Path(path)
     if not path.is_dir():
         export = read_designs(path)
-        return Dataset(*(getattr(export, each.name) for each in fields(Table)))
+        return Dataset(**{each.name: getattr(export, each.name) for each in fields(Table)})
     cases, settings = case_paths(path), ConverterSettings.beside(path)
     listings = gather(export_files(path.iterdir())).tables
     cases = [case for case in cases if case not in [table.path for table in listings]]

@@ -15,6 +15,7 @@ from turbostudy.studies.evaluators.placeholders import ENVIRONMENT_PREFIX, PLACE
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "source", ".")
 _TRY_AGAIN = 75  # EX_TEMPFAIL of sysexits.h
+_BROKEN_PIPE = 141  # how `yes | solver` ends when all is well
 _REINTERPRETERS = ("ssh", "eval", "cmd", "powershell", "pwsh", "csh", "tcsh")
 _INLINE_CODE = re.compile(r"-[a-z]*[ce]|--eval|--wrap(=.*)?", re.DOTALL)
 _QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|""" + PLACEHOLDER.pattern, re.DOTALL)
@@ -91,9 +92,10 @@ class CommandLine:
         if not self._shell and self._in_template(self.words[0]):
             arguments[0] = str(folder / arguments[0])
         named = {ENVIRONMENT_PREFIX + name: placeholders.as_text(value) for name, value in values.items()}
-        return subprocess.run(
-            arguments[0] if self._shell else arguments,
-            shell=self._shell,
+        strict = _strict_shell(self.text) if self._shell else []
+        status = subprocess.run(
+            arguments[0] if self._shell and not strict else [*strict, *arguments],
+            shell=self._shell and not strict,
             cwd=folder,
             env=os.environ | named | {"PWD": str(folder)},
             stdin=subprocess.DEVNULL,
@@ -101,6 +103,7 @@ class CommandLine:
             stderr=subprocess.STDOUT,
             timeout=timeout,
         ).returncode
+        return 0 if strict and status == _BROKEN_PIPE else status
 
     def failure(self, status: int) -> Exception:
         """What an exit status other than 0 means."""
@@ -116,6 +119,19 @@ def _split(text: str) -> list[str]:
 def _needs_shell(text: str) -> bool:
     bare = _QUOTING.sub(lambda match: "$" if match[0][0] == '"' and "$" in match[0] else "", text)
     return re.search(r"[|&;<>$*?`~\n]|^\s*(\w+=|(source|\.|cd|exit|module) )", bare) is not None
+
+
+def _strict_shell(text: str) -> list[str]:
+    """For a pipe, such as `solver | tee log`, a shell that reports the failure of any of its programs; else nothing.
+
+    A search that feeds a pipe fails whenever it finds nothing, so then only the last program counts.
+    """
+    *feeding, _ = re.split(r"(?<!\|)\|(?!\|)", _QUOTING.sub("", text))
+    if not feeding or any(re.search(r"(grep|diff)\b[^;]*$", each) for each in feeding):
+        return []
+    bash = shutil.which("bash") if os.name == "posix" else None
+    echo_as_sh = ["-O", "xpg_echo"] if Path("/bin/sh").resolve().name == "dash" else []
+    return [bash, "-o", "pipefail", *echo_as_sh, "-c"] if bash else []
 
 
 def _by_reference(text: str, samples: Samples) -> str:

@@ -13,12 +13,16 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field, field_serializer, field_validator
 
-from turbostudy.errors import InputError, hint
+from turbostudy.errors import InputError, hint, listing
 from turbostudy.settings import Number
 from turbostudy.studies.evaluators.base import Context, Evaluator, SolverSection
 from turbostudy.studies.evaluators.python_source import digest, function_tree, local_modules, returned_names
 from turbostudy.studies.evaluators.python_state import own_code_by_value, stands_alone
+from turbostudy.studies.evaluators.python_values import values_read
+from turbostudy.studies.journal import Run
 from turbostudy.studies.outcome import Outcome, Point, Record, Task
+
+_VALUES = "a value that it reads"
 
 
 class PythonEvaluator(Evaluator):
@@ -38,10 +42,7 @@ class PythonEvaluator(Evaluator):
         else:
             self._function = function
             tree = function_tree(getattr(function, "func", function))
-            self.identity = {
-                "the code": [digest(tree)] if tree else None,
-                "a value that it reads": _captured(function),
-            }
+            self.identity = {"the code": [digest(tree)] if tree else None, _VALUES: values_read(function)}
             self.description = f"Results come from the Python function {_name(function)}."
         _check_arguments(self._function, context.inputs)
         names = returned_names(self._function)
@@ -75,6 +76,13 @@ class PythonEvaluator(Evaluator):
             return self._evaluate_all(tasks[: len(tasks) // 2]) + self._evaluate_all(tasks[len(tasks) // 2 :])
         seconds = (time.perf_counter() - start) / len(tasks)
         return [Outcome.of(dict(zip(returned, row, strict=True)), seconds) for row in zip(*columns, strict=True)]
+
+    def reconcile(self, identity: Mapping[str, Any], runs: Sequence[Run]) -> list[int]:
+        """A value that only one side knows proves nothing."""
+        before, now = identity.get(_VALUES, {}), self.identity.get(_VALUES, {})
+        if changed := [name for name in now if before.get(name, now[name]) != now[name]]:
+            raise InputError(f"{_VALUES} has changed ({listing(changed)})")
+        return super().reconcile({**identity, _VALUES: self.identity.get(_VALUES)}, runs)
 
     def travelling(self) -> AbstractContextManager[None]:
         return nullcontext() if self._source else own_code_by_value(self._function)
@@ -115,14 +123,6 @@ class PythonSection(SolverSection):
 
 def _name(function: Callable[..., Any]) -> str:
     return getattr(function, "__name__", type(function).__name__)
-
-
-def _captured(function: Any) -> dict[str, str]:
-    """The plain values that a function given in code takes from a partial or a closure."""
-    found = dict(getattr(function, "keywords", {})) | dict(enumerate(getattr(function, "args", ())))
-    if inspect.isfunction(function):
-        found.update(inspect.getclosurevars(function).nonlocals.items())
-    return {str(name): repr(value) for name, value in found.items() if isinstance(value, float)}
 
 
 def _load(path: Path, name: str, helpers: Sequence[Path]) -> Callable[..., Any]:

@@ -65,15 +65,19 @@ def returned_names(function: Callable[..., Any]) -> list[str] | None:
     tree = function_tree(function)
     if not isinstance(tree, ast.FunctionDef) or tree.decorator_list or hasattr(function, "__wrapped__"):
         return None
-    names: list[Any] = []
+    pairs: list[tuple[Any, ast.expr]] = []
     for node in _own_returns(tree):
         match node.value:
-            case ast.Dict(keys=keys):
-                names += [key.value if isinstance(key, ast.Constant) else None for key in keys]
+            case ast.Dict(keys=keys, values=values):
+                pairs += zip(
+                    [key.value if isinstance(key, ast.Constant) else None for key in keys], values, strict=True
+                )
             case ast.Call(func=ast.Name(id="dict"), args=[], keywords=keywords):
-                names += [keyword.arg for keyword in keywords]
+                pairs += [(keyword.arg, keyword.value) for keyword in keywords]
             case _:
                 return None
+    texts = [isinstance(each, ast.JoinedStr) or isinstance(getattr(each, "value", None), str) for _, each in pairs]
+    names = [name for (name, _), is_text in zip(pairs, texts, strict=True) if not is_text]
     return list(dict.fromkeys(names)) if names and all(isinstance(name, str) for name in names) else None
 
 

@@ -39,7 +39,7 @@ def stands_alone(thing: Any, seen: frozenset[int] = frozenset()) -> bool:
         return callable(thing) and not bound and (_is_library(module) or module == "turbostudy.errors")
     if _is_library(thing.__module__ or ""):
         return True
-    steps = list(_instructions(thing.__code__))
+    steps = list(instructions(thing.__code__))
     if vars(thing) or any(_shares(step, thing.__code__) for step in steps):
         return False
     read = [thing.__globals__.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"]
@@ -62,11 +62,11 @@ def _shares(step: dis.Instruction, code: types.CodeType) -> bool:
     return step.opname in _STORES or (step.opcode in dis.hasname and bool(_SHARING.fullmatch(step.argval)))
 
 
-def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _instructions(constant)
+            yield from instructions(constant)
 
 
 @contextmanager

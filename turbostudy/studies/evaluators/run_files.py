@@ -1,6 +1,7 @@
 """Finding one value in the files that a run wrote: by JSON key, column or regular expression."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +12,7 @@ from turbostudy.errors import InputError, hint
 from turbostudy.physics import cfd
 from turbostudy.physics.cfd.json_values import read_json
 from turbostudy.settings import Number, Section
+from turbostudy.studies.outcome import FLAGS
 
 LOG_NAME = "turbostudy.log"
 
@@ -97,12 +99,16 @@ class RunFiles:
         export = self._parse(pattern)
         if isinstance(export, dict):  # texts are labels, unless they spell what JSON has no number for
             kept = {name: value for name, value in export.items() if not isinstance(value, str) or _is_number(value)}
-            return {name.replace(".", "_"): (_number(value), "") for name, value in kept.items()}
+            marks = {name: (export[name], "") for name in _marks(export)}
+            return marks | {name.replace(".", "_"): (_number(value), "") for name, value in kept.items()}
         from turbostudy.physics.cfd.gathering import without_unit
 
         history = isinstance(export, cfd.History)
         names = export.monitors if history else filter(export.holds_numbers, filter(None, export.header))
-        return {without_unit(name): self.value(name, ReadSection(file=pattern)) for name in names}
+        values = {without_unit(name): self.value(name, ReadSection(file=pattern)) for name in names}
+        if not isinstance(export, cfd.History):
+            values |= {name: (export.texts(name)[-1], "") for name in _marks(export.header) if name not in values}
+        return values
 
     def value(self, name: str, read: ReadSection) -> tuple[float, str]:
         """A response, and the unit that its file gives."""
@@ -129,6 +135,11 @@ class RunFiles:
         elif len(export) > 1 and read.reduce is None:
             raise InputError(f"{read.file}: has {len(export)} rows; say which with `row` or `reduce`")
         return _reduced(label, export.numbers(label), read, "last"), export.unit(label)
+
+
+def _marks(names: Iterable[str]) -> list[str]:
+    """The keys or columns whose text can say that the run failed."""
+    return [name for name in names if name.casefold() in (*FLAGS, "status")]
 
 
 def _is_number(text: str) -> bool:

@@ -25,7 +25,9 @@ class TableEvaluator(Evaluator):
 
         if len(context.inputs) > len(context.variables):
             raise InputError("a table takes no constants or operating points; give each point's results a column")
-        table = read_table(context.folder / file)
+        table = read_table(context.folder / file).knowing(
+            [*context.columns.values(), *context.responses, *context.wanted]
+        )
         self.files = [table.path]
         self._space = Space(context.variables)
         designs = pd.DataFrame(

@@ -55,9 +55,11 @@ def _encode(design):
             columns.append(np.asarray(design[name], dtype=float))
             continue
         values = np.asarray(design[name], dtype=object)
-        for value in set(values.flat) - set(allowed):
+        spelled = {{str(option).casefold(): code for code, option in enumerate(allowed)}}
+        codes = {{v: allowed.index(v) if v in allowed else spelled.get(str(v).casefold()) for v in set(values.flat)}}
+        for value in (value for value, code in codes.items() if code is None):
             raise ValueError(f"{{name}} = {{value!r}} is not one of {{allowed}}")
-        columns.append(np.reshape([allowed.index(value) for value in values.flat], values.shape))
+        columns.append(np.reshape([codes[value] for value in values.flat], values.shape))
     columns = np.broadcast_arrays(*columns)
     return np.column_stack([column.ravel() for column in columns]).astype(float), columns[0].shape
 
