@@ -48,8 +48,8 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __contains__(self, name: str) -> bool:
-        return bool(self._matches(name))
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and bool(self._matches(name))
 
     def _matches(self, name: str) -> list[int]:
         """Columns with this header; failing that, apart from a bracketed unit; then from letter case and _ too."""

@@ -1,8 +1,10 @@
 """The model to use when there is no reason to prefer another: Gaussian processes, averaged by their evidence."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -72,13 +74,13 @@ class AutoSurrogate(Surrogate):
     def check_options(self) -> None:
         require_flags(set_aside=self.set_aside)
 
-    def without_each_fold(self, X: Any, y: Floats, groups: Ints, folds: Ints, **options: Any) -> Iterator[Self]:
+    def without_each_fold(self, X: Any, y: Floats, groups: Ints, folds: Ints, **options: Any) -> Iterator[Surrogate]:
         """In a large table, the forms for the odd folds are raced once, on rows of the even ones, and the reverse.
 
         A start from the fit to all rows would be quicker still, but it flatters: R² 0.82 for 0.76 on one table.
         """
 
-        def fitted(rows: Any, earlier: list[Any] | None = None) -> Self:
+        def fitted(rows: Any, earlier: list[Any] | None = None) -> AutoSurrogate:
             model = clone(self)
             model._earlier = earlier
             return model.fit(X.iloc[rows] if hasattr(X, "iloc") else X[rows], y[rows], groups[rows], **options)

@@ -18,8 +18,8 @@ _GAP = 4.0
 
 def linked_groups(features: Floats, groups: Any = None) -> Ints:
     """A label a row, shared by rows that repeat a design or have the same group, directly or through others."""
-    distinct, designs = np.unique(np.round(features, 6), axis=0, return_inverse=True)
-    designs = _near_repeats(distinct)[designs.ravel()]
+    distinct, exact = np.unique(np.round(features, 6), axis=0, return_inverse=True)
+    designs = _near_repeats(distinct)[exact.ravel()]
     if groups is None:
         return designs
     named = designs.max() + 1 + pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
