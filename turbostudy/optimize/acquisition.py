@@ -1,6 +1,7 @@
 """Choosing each run for the hypervolume that it is expected to add, times its chance of being feasible."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.doe.variables import Continuous
 from turbostudy.expressions import Columns, Limit
+from turbostudy.optimize.basins import Basin, other_basins
 from turbostudy.optimize.belief import Features, Warp
 from turbostudy.optimize.front import non_dominated, spans, spread_out
 from turbostudy.optimize.improvement import Improvement
@@ -20,6 +22,12 @@ from turbostudy.surrogates.kernels import squared_distances
 
 _MOST_ON_FRONT = {3: 200, 4: 70, 5: 40}  # by the number of objectives: the boxes multiply with both
 _DARING = (1.8, 1.5, 0.6)  # the factor on standard deviations at the start, middle and end of the budget
+# Until the last of the budget, a near miss of a limit is worth its lesson.
+_PATIENT_UNTIL = (0.5, 0.8)  # the shares of the budget between which this fades
+_LENIENCE = 0.7  # the share of a limit's log probability, down to -3, that is forgiven
+_ALIKE = 0.01  # the rms distance, in ranges, within which two designs teach the same
+_SLIGHT_GAIN = 1e-3  # of the step from the best run to a poor one
+_POLISH_FROM = 0.9  # of the budget
 _LISTED = 2000  # a space with no more designs than this is scored whole
 
 
@@ -57,6 +65,7 @@ class Acquisition:
         self._floors = np.where(floored, seen.min(axis=0), -np.inf)
 
         self._tried = self._features(history.designs)
+        self._in_flight = self._tried[:0]
         finished, failed = ~history.having("pending"), history.having("failed")
         self._survival = Survival(self._tried[finished], failed[finished]) if failed.any() else None
         self._unit = np.clip(np.nan_to_num(self.space.encode(history.designs)[known]), 0, 1)
@@ -76,13 +85,14 @@ class Acquisition:
         self._chances = np.append(self._chances, chances)
         self._held = np.append(self._held, chances > np.log(0.3))
         self._tried = np.vstack([self._tried, self._features(designs)])
+        self._in_flight = np.vstack([self._in_flight, self._features(designs)])
         self._taken.update(self.space.keys(designs))
         self.outlook = self.outlook.expecting(designs)
 
     def best(self, rng: np.random.Generator) -> pd.DataFrame:
         """The best untried design, as one row; no row if the space is used up."""
         space = self.space
-        if space.pool is None and space.size > _LISTED and self.is_open(found := self._search(rng))[0]:
+        if space.pool is None and space.size > _LISTED and self.is_open(found := self._worth_running(rng))[0]:
             return found
         listed = self._untried(_LISTED, rng)
         if not len(listed):
@@ -90,12 +100,41 @@ class Acquisition:
         forecast = self._foresee(listed)
         return listed.iloc[[self._merit(listed, forecast)(listed, forecast).argmax()]].reset_index(drop=True)
 
-    def _search(self, rng: np.random.Generator) -> pd.DataFrame:
+    def _worth_running(self, rng: np.random.Generator) -> pd.DataFrame:
+        """With one objective, a search that has settled turns to other basins, and then to the emptiest places."""
+        found = self._search(rng)
+        if self._objectives > 1 or self._spent >= _POLISH_FROM or not self._held.any() or self.history.robust:
+            return found
+        unit, costs = self._unit[self._held], self._costs[self._held, 0]
+        if not self._settles(found, costs.min()):
+            return found
+        for basin in islice(other_basins(unit, costs, lambda new: self._cost(self.space.columns(new))), 3):
+            if not self._settles(other := self._search(rng, basin), basin.cost) and self.is_open(other)[0]:
+                return other
+        spare = self._untried(200, rng)
+        room = squared_distances(self._features(spare), self._tried).min(axis=1, initial=np.inf)
+        return spare.iloc[[(np.log(room + 1e-300) + self._foresee(spare).chances).argmax()]] if len(spare) else found
+
+    def _cost(self, designs: Columns) -> Floats:
+        return self._restored(self._foresee(designs, []).means)[:, 0]
+
+    def _settles(self, design: pd.DataFrame, best: float) -> bool:
+        """Whether it all but repeats a run, for next to no gain on `best`."""
+        means, stds, _, _ = self._foresee(design, [])
+        step = np.quantile(self._costs[:, 0], 0.75) - best
+        slight = best - self._restored(means - stds).item() < _SLIGHT_GAIN * step
+        return slight and bool(self._alike(self._features(design), self._tried)[0])
+
+    def _alike(self, features: Floats, others: Floats) -> Mask:
+        return squared_distances(features, others).min(axis=1, initial=np.inf) < _ALIKE**2 * len(self.space)
+
+    def _search(self, rng: np.random.Generator, basin: Basin | None = None) -> pd.DataFrame:
         space = self.space
         anywhere = np.clip(1.2 * rng.random((150, len(space))) - 0.1, 0, 1)
-        unit = np.vstack([anywhere, vary(self._unit[self._leaders(rng)], 250, (0.03, 1.0), rng)])
+        leaders = self._unit[self._leaders(rng)] if basin is None else basin.centre[None]
+        unit = np.vstack([anywhere, vary(leaders, 250, (0.03, 1.0), rng)])
         forecast = self._foresee(designs := space.columns(unit))
-        merit = self._merit(designs, forecast)
+        merit = self._merit(designs, forecast, basin)
         scores = merit(designs, forecast)
         # Limits that no contender comes near are left out of the search, and checked at its end.
         near = np.flatnonzero(forecast.by_limit[:, np.argsort(-scores)[:60]].min(axis=1) < -0.01).tolist()
@@ -114,20 +153,25 @@ class Acquisition:
                 best = climbed(None)
         return space.decode(best)
 
-    def _merit(self, designs: Columns, forecast: _Forecast) -> _Merit:
+    def _merit(self, designs: Columns, forecast: _Forecast, basin: Basin | None = None) -> _Merit:
         """The log of the expected gain, against a reference point that these designs help to place."""
-        front = self._costs[self._held]
+        front = self._costs[self._held] if basin is None else np.array([[basin.cost]])
         front = front[non_dominated(front)]
         front = front[spread_out(front, _MOST_ON_FRONT.get(self._objectives, 1000 // self._objectives**2))]
         promising = (forecast.chances > np.log(0.5)) & (self.space.shortfall(designs) == 0)
         reference = self._reference(np.vstack([front, self._restored(forecast.means)[promising]]))
         improvement = Improvement(front, reference, self.outlook.warps[: self._objectives], self._floors)
         daring = np.interp(self._spent, (0, 0.5, 1), _DARING)
+        forgiven = _LENIENCE * np.interp(self._spent, _PATIENT_UNTIL, (1, 0))
 
         def merit(designs: Columns, forecast: _Forecast) -> Floats:
             gain = np.log(improvement(forecast.means, daring * forecast.stds) + 1e-300) + forecast.chances
-            repeat = squared_distances(self._features(designs), self._tried).min(axis=1) < 1e-9
-            breach = self.space.shortfall(designs)
+            gain -= forgiven * np.maximum(forecast.by_limit, -3).sum(axis=0)
+            features = self._features(designs)
+            repeat = squared_distances(features, self._tried).min(axis=1) < 1e-9
+            if len(self._in_flight):
+                repeat |= self._alike(features, self._in_flight)
+            breach = self.space.shortfall(designs) + (0 if basin is None else basin.beyond(self.space.encode(designs)))
             return np.where((breach > 0) | repeat, -1e12 * (1 + breach), np.maximum(gain, -1e11))
 
         return merit
