@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -84,7 +84,8 @@ class _ForColumns(ast.NodeTransformer):
 
     def __init__(self, tree: ast.expr, quoted: list[str]) -> None:
         words = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - {*FUNCTIONS, "std", "quantile"}
-        self.takes_pi = words > {"pi"}  # alone, as in pi >= 1.5, it can only be a pressure ratio
+        scaled = any(isinstance(node, ast.Mult | ast.Div) for node in ast.walk(tree))
+        self.takes_pi = "pi" in words and (scaled or len(words) > 1)  # in pi >= 1.5 it can only be a pressure ratio
         self.quoted = {f"_quoted_{index}": name for index, name in enumerate(quoted)}
         self.names: dict[str, None] = {}
         self.statistics: dict[str, Statistic] = {}
@@ -185,7 +186,7 @@ class Expression:
         self.statistics = rewrite.statistics
         self._takes_pi = rewrite.takes_pi
 
-    def check_pi(self, columns: Container[str]) -> None:
+    def check_pi(self, columns: Iterable[str]) -> None:
         if self._takes_pi and "pi" in columns:
             raise InputError(f"'{self.text}': pi is also a column; write `pi` in backticks for that, or else 3.14159")
 

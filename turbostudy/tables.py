@@ -5,7 +5,8 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -27,7 +28,7 @@ _SUMMARY = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|min(imum)?
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eEdD][-+]?\d+)?")
 _NUMBER_WITH_UNIT = re.compile(_NUMBER.pattern + r"\s*(%|°|\s\S+)?")
 _EITHER_MARK = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[]([^()\[\]]*)[)\]]")
+_UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SAMPLE_ROWS = 200
 
@@ -48,8 +49,8 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and bool(self._matches(name))
+    def __contains__(self, name: str) -> bool:
+        return bool(self._matches(name))
 
     def _matches(self, name: str) -> list[int]:
         """Columns with this header; failing that, apart from a bracketed unit; then from letter case and _ too."""
@@ -83,7 +84,7 @@ class Table:
 
     def unit(self, name: str) -> str:
         index = self.index(name)
-        return self.units[index].strip("()[]") or _split_unit(self.header[index])[1]
+        return re.sub(r"^[(\[](.*)[)\]]$", r"\1", self.units[index]) or _split_unit(self.header[index])[1]
 
     def texts(self, name: str) -> list[str]:
         index = self.index(name)
@@ -224,13 +225,21 @@ def _as_typed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
+def is_blank(cell: str) -> bool:
+    return bool(_NO_NUMBER.fullmatch(cell))
+
+
+def without_unit(header: str) -> str:
+    return _split_unit(header)[0]
+
+
 def _split_unit(header: str) -> tuple[str, str]:
     match = _UNIT_IN_HEADER.fullmatch(header)
     return (match[1], match[2]) if match else (header, "")
 
 
 def _loosely(name: str) -> str:
-    return "_".join(unicodedata.normalize("NFC", name).casefold().split())
+    return "_".join(unicodedata.normalize("NFC", name).casefold().split()).replace("-", "_")
 
 
 def _ends_in_summary(rows: list[Row]) -> bool:
@@ -291,15 +300,30 @@ def _text_rows(path: Path) -> Iterable[Row]:
     return rows[1:] if text.startswith("sep=") else rows
 
 
-def _workbook_rows(path: Path) -> Iterable[Row]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_path(path)
-        shown = [each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata]
-        sheet = book.get_sheet_by_index(int(np.argmax(shown)), load_merged_cells=False)
+        yield CalamineWorkbook.from_path(path)
     except (CalamineError, OSError) as error:
         raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    """None for a text table."""
+    if path.suffix.lower() not in WORKBOOKS:
+        return []
+    with _workbook(path) as book:
+        return book.sheet_names
+
+
+def _workbook_rows(path: Path) -> Iterable[Row]:
+    from python_calamine import SheetVisibleEnum
+
+    with _workbook(path) as book:
+        shown = [each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata]
+        sheet = book.get_sheet_by_index(int(np.argmax(shown)), load_merged_cells=False)
     cells_by_row = sheet.to_python(skip_empty_area=False)
     return [(line, tuple(map(_cell_text, cells))) for line, cells in enumerate(cells_by_row, 1)]
 

@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from pymoo.problems import get_problem
+from scipy.spatial.distance import pdist
 
 from turbostudy.doe.hypercube import hypercube_design
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Continuous, Levels
 from turbostudy.expressions import parse_limits
 from turbostudy.optimize import EvolutionProposer, Goal, History, SurrogateProposer, belief, hypervolume
+from turbostudy.optimize.basins import other_basins
 
 PROPOSERS = [SurrogateProposer(), EvolutionProposer("nsga2", 10), EvolutionProposer("nsga3", 10)]
 MIXED = Space([Continuous("a", 0, 1), Levels("n", [1, 2, 5, 9]), Choice("c", ["x", "y"])], parse_limits("a * n <= 3"))
@@ -150,3 +152,22 @@ def test_a_tie_from_rounding_is_not_taken_for_a_floor():
     runs = evaluated(cube(2).decode(x), lambda d: {"f": (1 + d.x0).round(1), "g": d.x1})
     history = History(cube(2), Goal(minimize=["f", "g"]), runs, 20)
     assert SurrogateProposer().propose(history, 1, np.random.default_rng(0)).x0.item() < 0.2
+
+
+def test_a_settled_search_spends_its_runs_elsewhere_and_a_batch_is_spread():
+    def bowl(designs):
+        return {"f": (designs.x0 - 0.3) ** 2 + (designs.x1 - 0.6) ** 2}
+
+    runs = optimised(cube(2), Goal(minimize=["f"]), bowl, 40, batch=4)
+    points = runs[["x0", "x1"]].to_numpy()
+    assert runs["f"].min() < 1e-4
+    assert (np.hypot(*(points[:36] - [0.3, 0.6]).T) < 0.02).sum() < 8  # the last tenth polishes
+    assert min(pdist(batch).min() for batch in points[8:].reshape(-1, 4, 2)) > 0.01
+
+
+def test_only_a_run_behind_a_ridge_marks_another_basin():
+    def cost(unit):
+        return np.minimum((unit[:, 0] - 0.2) ** 2, 0.01 + (unit[:, 0] - 0.8) ** 2)
+
+    unit = np.array([[0.2], [0.0], [0.38], [0.85], [1.0]])
+    assert [basin.centre.item() for basin in other_basins(unit, cost(unit), cost)] == [0.85]

@@ -85,3 +85,9 @@ def test_a_converters_curve_is_read_in_the_units_that_it_states(saved):
     assert (*curve.speed_ratio, *curve.k_factor) == approx((0.4, 100), rel=1e-4)
     with pytest.raises(InputError, match=r"row 3: .* that is the efficiency"):
         MeasuredCurve.read(saved("speed_ratio,torque_ratio\n0,1.9\n0.8,1.9\n"))
+
+
+def test_a_k_factor_is_read_in_any_spelling_and_unit(saved):
+    for header, value in {"K-factor [rpm/√(N m)]": 150, "k_factor (rad/s/√Nm)": 5 * np.pi}.items():
+        curve = MeasuredCurve.read(saved(f"speed_ratio,torque_ratio,{header}\n0,1.9,{value}\n"))
+        assert curve.k_factor.item() == pytest.approx(150)

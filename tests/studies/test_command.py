@@ -289,7 +289,7 @@ def test_mending_the_reading_keeps_the_runs_under_way(bench):
     ("line", "statuses"),
     [
         ("./solve.sh | tee log", ["ok", "failed"]),
-        ("yes | ./solve.sh", ["ok", "failed"]),
+        ("yes | ./solve.sh && echo on", ["ok", "failed"]),
         ("./solve.sh; grep warning out.txt | wc -l", ["ok", "ok"]),
     ],
 )
@@ -304,6 +304,8 @@ def test_a_pipe_hides_no_crash_and_invents_none(bench, line, statuses):
     [
         ("out.json", '{"y": 1, "converged": true}', '{"y": 2, "converged": false}'),
         ("out.json", '{"y": 1, "status": "no errors"}', '{"y": 2, "status": "solver diverged"}'),
+        ("out.json", '{"y": 1, "solver": {"converged": "yes"}}', '{"y": 2, "solver": {"converged": false}}'),
+        ("out.json", '{"y": 1, "status": "converged (error < 1e-6)"}', '{"y": 2, "status": "not_converged"}'),
         ("out.csv", "y,Converged\n1,yes", "y,Converged\n2,no"),
     ],
 )

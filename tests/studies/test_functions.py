@@ -1,5 +1,6 @@
 """What a function given in code may return, and which of its caller's values it depends on."""
 
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from turbostudy import InputError, Study
 from turbostudy.studies.evaluators.python_values import values_read
+from turbostudy.studies.journal import Journal
 
 RPM, MESH, SETTINGS, RIG, WEIGHTS, VERBOSE = 3000, "coarse", {"gap": 0.1}, SimpleNamespace(p=1), np.ones(2), False
 
@@ -71,6 +73,21 @@ def test_a_label_is_passed_over_unless_it_tells_of_failure(bench):
 def test_a_flag_fails_its_run_unless_the_study_names_it(bench, responses, second):
     runs = bench.run(study(lambda x: {"y": x, "converged": x == 1}, responses=responses))
     assert runs["status"].tolist() == ["ok", second]
+    assert len(Journal.read(bench.out).having(second)) == 1 + (second == "ok")
+
+
+def test_what_a_function_changes_itself_does_not_stop_it_resuming(bench):
+    model, scratch, start = SimpleNamespace(last=0.0), np.zeros(1), time.time()
+    model.solve = lambda x: setattr(model, "last", x)
+
+    def stateful(x):
+        model.solve(x)
+        np.multiply(x, 2.0, out=scratch)
+        return {"y": model.last + scratch[0], "seconds": time.time() - start}
+
+    bench.run(study(stateful))
+    start += 1
+    assert bench.run(study(stateful))["y"].tolist() == [3, 6]
 
 
 def test_a_pressure_ratio_named_pi_is_never_taken_for_the_number(bench):

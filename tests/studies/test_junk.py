@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from turbostudy import InputError
 from turbostudy.studies.junk import junk_causes
 from turbostudy.tables import read_table
 
@@ -30,6 +31,14 @@ def test_a_row_that_the_table_marks_has_failed(rows, junk, header, good, bad):
     rows[header] = [bad if row == 4 else good for row in rows.index]
     assert junk(rows, ["efficiency"]) == {4: f"the table says {header.lower()} = {bad}"}
     assert junk(rows, ["efficiency"], spared=[header]) == {}
+
+
+def test_a_flag_may_have_gaps_but_no_stray_text(rows, junk):
+    rows["Converged?"] = ["n/a", "-", "FALSCH", *["WAHR"] * 17]
+    assert list(junk(rows, ["efficiency"])) == [2]
+    rows.loc[5, "Converged?"] = "nearly"
+    with pytest.raises(InputError, match=r"row 7.*'nearly' is neither yes nor no"):
+        junk(rows, ["efficiency"])
 
 
 def test_a_column_named_failed_that_counts_something_marks_nothing(rows, junk):

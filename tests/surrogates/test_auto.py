@@ -104,3 +104,13 @@ def test_a_logarithmic_response_is_not_extrapolated_exponentially():
     near, far = model.predict([[1.05], [3.0]])
     assert near == pytest.approx(np.exp(5.25), rel=0.02)
     assert near < far < 30 * np.exp(5)
+
+
+def test_true_zeros_and_a_poor_result_that_its_replicate_confirms_are_kept():
+    rng = np.random.default_rng(0)
+    x = rng.random((60, 2))
+    assert not find_diverged(x, np.where(x[:, 0] > 0.85, 0, 5 + 0.2 * x[:, 1])).any()
+    x[1] = x[0] = 0.5
+    y = np.append([55.1, 55.3], 80 + rng.random(58))
+    assert not find_diverged(x, y).any()
+    assert find_diverged(x[1:], y[1:])[0]

@@ -5,6 +5,7 @@ import turbostudy
 from turbostudy import InputError
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.run_table import run_table
+from turbostudy.tables import write_workbook
 from turbostudy.workflows import report
 
 STUDY = """
@@ -196,11 +197,13 @@ def test_a_confirmation_run_is_added_by_hand_and_judged(study):
         assert +receipt.counts == counts
     assert receipt.result.summary["factorial"]["y"]["confirmation"][0]["made"] == {"runs": [19], "observed": 108.1}
     assert "which confirms the prediction" in receipt.result.report.read_text()
+    scattered = turbostudy.tell(study, own.assign(run=[21, 22], a=25.5, y=[104.1, 112.1])).result
+    assert "8 apart: too far to confirm" in scattered.report.read_text()
     for faulty, complaint in (
-        (own.assign(run=[22, 23]), "or 21 to add a run of your own"),
-        (own.assign(run=21), "run 21 has other values above"),
-        (own.assign(run=[21, 22], b=8), "b = 8 is not among"),
-        (own.assign(run=[21, 22]).drop(columns="c"), "add c"),
+        (own.assign(run=[24, 25]), "or 23 to add a run of your own"),
+        (own.assign(run=23), "run 23 has other values above"),
+        (own.assign(run=[23, 24], b=8), "b = 8 is not among"),
+        (own.assign(run=[23, 24]).drop(columns="c"), "add c"),
     ):
         with pytest.raises(InputError, match=complaint):
             turbostudy.tell(study, faulty)
@@ -243,3 +246,46 @@ def test_a_renamed_operating_point_is_not_run_again(study, tell):
     study.write_text(STUDY.replace('"eta"', '"idle.eta"') + "[points.idle]\nspeed = 1")
     with pytest.raises(InputError, match="'low' is now named 'idle'"):
         turbostudy.ask(study)
+
+
+def test_ask_spares_a_users_own_columns_and_sheets(study, tell, tmp_path):
+    sheet = solved(turbostudy.ask(study)).assign(notes="noisy bearing")[:3]
+    tell(sheet)
+    with pytest.raises(InputError, match=r"your own columns \(notes\)"):
+        turbostudy.ask(study, to=tmp_path / "results.csv")
+    write_workbook(tmp_path / "book.xlsx", {"runs": sheet.drop(columns="notes"), "mine": sheet})
+    with pytest.raises(InputError, match="several sheets"):
+        turbostudy.ask(study, to=tmp_path / "book.xlsx")
+    (tmp_path / "study_results" / "runs.csv").touch()
+    assert len(turbostudy.ask(study, to=tmp_path / "new.csv")) == 3
+
+
+REPLICATED = """
+[variables]
+x = { levels = [1, 2] }
+[evaluator]
+kind = "manual"
+[responses]
+eta = { unit = "%" }
+[design]
+kind = "full_factorial"
+replicates = 2
+"""
+
+
+def test_each_days_sheet_without_ids_fills_its_own_replicate(study, tell, tmp_path):
+    study.write_text(REPLICATED)
+    turbostudy.ask(study)
+    days = {"monday": "1,70\n2,80", "copy": "2,80\n1,70", "tuesday": "1,71%\n2,81%"}
+    for day, rows in days.items():
+        (tmp_path / f"{day}.csv").write_text(f"x,eta\n{rows}")
+        counts, runs = tell(tmp_path / f"{day}.csv")
+        assert counts == {"already known" if day == "copy" else "new": 2}
+    assert sorted(runs["eta"]) == [70, 71, 80, 81]
+
+
+def test_a_fraction_among_per_cents_is_refused(study, tell):
+    study.write_text(REPLICATED)
+    turbostudy.ask(study)
+    with pytest.raises(InputError, match=r"row 4.*holds 0\.775 where others hold about 79 %"):
+        tell("Run #,eta [%]\n1,78\n2,80\n3,0.775")

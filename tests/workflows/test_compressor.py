@@ -1,4 +1,5 @@
 import json
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from pytest import approx
 
 from turbostudy.physics.compressor import Compressor, load_closure
+from turbostudy.physics.compressor.machine_file import SHIPPED
 from turbostudy.physics.torque_converter import Converter
 
 SEVEN = "40,50,60,70,80,90,100"
@@ -76,6 +78,21 @@ def test_calibrate_lowers_a_compressors_error(command):
     errors = pd.read_csv("nasa_stage55_calibration/comparison.csv")["pressure_rise_error_pct"]
     assert (errors**2).mean() ** 0.5 < 6  # the correlations' is 15
     assert json.loads(Path("nasa_stage55_calibration/calibrated.json").read_text())["trained_on"] == ["Stage 55"]
+
+
+def test_calibrating_again_starts_from_a_closure_that_has_not_seen_the_test(command):
+    shutil.copytree(SHIPPED / "nasa_stage55", "fan")
+    first = command("calibrate", "fan")[1].splitlines()[1:3]
+    file = Path("fan/machine.toml")
+    file.write_text(f'closure = "../fan_calibration/calibrated.json"\n{file.read_text()}')
+    assert command("calibrate", "fan")[1].splitlines()[1:3] == first
+
+
+def test_calibrate_reaches_a_point_at_which_the_reference_converter_has_no_flow(command):
+    ratios = [0.01, 0.2, 0.4, 0.6, 0.8, 0.9]  # Zhang and others 2023
+    pd.DataFrame({"speed_ratio": ratios, "torque_ratio": [2.155, 1.9, 1.62, 1.345, 1.045, 0.865]}).to_csv("curve.csv")
+    status, output, _ = command("calibrate", "torque_converter", "curve.csv")
+    assert status == 0 and "torque ratio to 0." in output and "taken to be fixed" in output
 
 
 def test_calibrate_gives_constants_that_reproduce_a_converter_of_another_size(command):

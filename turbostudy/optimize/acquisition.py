@@ -123,10 +123,10 @@ class Acquisition:
         means, stds, _, _ = self._foresee(design, [])
         step = np.quantile(self._costs[:, 0], 0.75) - best
         slight = best - self._restored(means - stds).item() < _SLIGHT_GAIN * step
-        return slight and bool(self._alike(self._features(design), self._tried)[0])
+        return bool(slight and self._alike(self._features(design), self._tried, 1.2 * _ALIKE)[0])
 
-    def _alike(self, features: Floats, others: Floats) -> Mask:
-        return squared_distances(features, others).min(axis=1, initial=np.inf) < _ALIKE**2 * len(self.space)
+    def _alike(self, features: Floats, others: Floats, reach: float = _ALIKE) -> Mask:
+        return squared_distances(features, others).min(axis=1, initial=np.inf) < reach**2 * len(self.space)
 
     def _search(self, rng: np.random.Generator, basin: Basin | None = None) -> pd.DataFrame:
         space = self.space

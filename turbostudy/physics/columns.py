@@ -4,6 +4,8 @@ A column is asked for by a name that ends in the model's unit, such as `chord_m`
 `chord_mm`, `chord [in]`, or `chord` over a row of units.
 """
 
+import re
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -100,6 +102,16 @@ def first_known(*choices: Any) -> Floats:
     for choice in choices[1:]:
         known = np.where(np.isfinite(known), known, choice)
     return known
+
+
+def refuse_lookalikes(table: Table, names: Collection[str]) -> None:
+    """A column such as `Stagger angle` or `inlet_mach` must not be passed over as if it were a remark."""
+    read = {table.index(header) for name in names for header in _headers(name, "") if header in table}
+    for name in (each for each in names if not has(table, each)):
+        stem = re.sub("_", "[ _-]?", name.removesuffix("_deg"))
+        for index, header in enumerate(table.header):
+            if index not in read and re.match(rf"(inlet[ _-])?{stem}(?![a-z])", header, re.IGNORECASE):
+                raise InputError(f"{table.path}: if '{header}' is the {name}, head it so; if not, rename or remove it")
 
 
 def refuse_radians(table: Table, angles: dict[str, Floats]) -> None:

@@ -66,7 +66,7 @@ def carry_over(
         except InputError as change:
             raise InputError(
                 f"evaluator: {change}, {advice}, start afresh with another --out or, if results are not "
-                "affected, pass --same-evaluator to `turbostudy run`"
+                "affected, pass --same-evaluator to `turbostudy run` (same_evaluator=True in Python)"
             ) from None
     if retry_failed and (failed := journal.having("failed")):
         # After the new outcomes, this reopens only what is still failed.

@@ -8,8 +8,8 @@ import pandas as pd
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError
-from turbostudy.studies.outcome import FAILURE, FLAGS, NO, YES
-from turbostudy.tables import Table
+from turbostudy.studies.marks import ANSWERS, failing_answer, is_mark, speaks_of_failure
+from turbostudy.tables import Table, is_blank, without_unit
 
 _FAR = 15  # median absolute deviations, or 10 standard deviations of a normal scatter
 
@@ -27,20 +27,30 @@ def junk_causes(
 def marked_causes(table: Table, spared: Collection[str]) -> list[str]:
     """The failure that a column such as `converged` or `status` marks in each row, or ""."""
     causes, taken = [""] * len(table), {table.index(name) for name in spared if name in table}
-    for header in (*FLAGS, "status"):
-        if header in table and table.index(header) not in taken:
+    for index, header in enumerate(table.header):
+        if index not in taken and is_mark(without_unit(header)):
             cells = table.texts(header)
             notes = table.texts("cause") if "cause" in table else [""] * len(table)
-            for row in np.flatnonzero(_marked(header, cells)):
-                causes[row] = notes[row] or f"the table says {header} = {cells[row]}"
+            for row in np.flatnonzero(_marked(table, header)):
+                causes[row] = notes[row] or f"the table says {header.casefold()} = {cells[row]}"
     return causes
 
 
-def _marked(header: str, cells: list[str]) -> list[bool]:
-    if header == "status":
-        return [bool(FAILURE.fullmatch(cell)) for cell in cells]
-    answers = [cell.casefold() for cell in cells]
-    return [answer in FLAGS[header] for answer in answers] if set(answers) <= {*YES, *NO, ""} else []
+def _marked(table: Table, header: str) -> list[bool]:
+    cells, failing = table.texts(header), failing_answer(without_unit(header))
+    worded = {cell for cell in set(cells) if speaks_of_failure(cell)}
+    if failing is None:
+        return [cell in worded for cell in cells]
+    answers = {cell: ANSWERS.get(cell.casefold()) for cell in set(cells) if not is_blank(cell)}
+    if strays := {cell for cell, answer in answers.items() if answer is None} - worded:
+        row = next(row for row, cell in enumerate(cells) if cell in strays)
+        if any(cell[0].isdigit() for cell in strays) or not answers.keys() - strays - worded:
+            return [cell in worded for cell in cells]  # a count, or words of its own
+        raise InputError(
+            f"{table.path}, row {table.lines[row]}, column '{header}': '{cells[row]}' is neither yes nor no; "
+            "correct it, or leave the cell empty"
+        )
+    return [cell in worded or answers.get(cell) == failing for cell in cells]
 
 
 def _placeholders(table: Table, inputs: Collection[str], responses: Sequence[str]) -> Floats:

@@ -11,11 +11,13 @@ from turbostudy.doe.variables import Choice
 from turbostudy.errors import InputError, located
 from turbostudy.studies.columns import read_variable
 from turbostudy.studies.journal import Journal
+from turbostudy.studies.junk import other_numbers
 from turbostudy.studies.setup import Setup
 from turbostudy.tables import Table
 from turbostudy.units import convert
 
-ID_HEADERS = ("run", "case", "eval_id", "design#")
+_RUN_HEADERS = ("run", "run #", "run no", "run no.", "run id", "run number")
+ID_HEADERS = (*_RUN_HEADERS, "case", "eval_id", "design#")
 
 
 def roundings(table: Table, header: str, unit: str) -> list[float]:
@@ -46,11 +48,11 @@ def match_runs(table: Table, setup: Setup, journal: Journal) -> Matches:
     """
     designs = _Designs(table, setup, journal)
     whole = len(designs.headers) == len(setup.space)
-    header = "run" if "run" in table else "case" if "case" in table and not whole else None
+    header = next((each for each in (*_RUN_HEADERS, *["case"] * (not whole)) if each in table), None)
     if header is None and not whole:
         raise InputError(f"{table.path}: needs a column 'run' with the ids that `ask` gave, or one for every variable")
     if header is None:
-        return Matches(_by_values(table, designs, list(journal.runs)), set(designs.headers.values()), {})
+        return Matches(_by_values(table, designs, journal), set(designs.headers.values()), {})
     cells = table.texts(header)
     pattern = r"\d{1,12}" if header == "case" else r"^\d{1,12}(?=([.,]0*)?$)"
     runs = [int(number[0]) if (number := re.search(pattern, cell)) else 0 for cell in cells]
@@ -69,17 +71,29 @@ def match_runs(table: Table, setup: Setup, journal: Journal) -> Matches:
                     f"{journal.last_id + len(following) + 1} to add a run of your own"
                 )
             elif wrong := [name for name in designs.headers if not designs.agree(name, row, [positions[run]])[0]]:
+                withdraw = "; to withdraw this one, tell it as failed" * (journal.runs[run].stage == "added")
                 raise InputError(
                     f"{wrong[0]} is '{table.texts(designs.headers[wrong[0]])[row]}', but run {run} has "
                     f"{journal.runs[run].design[wrong[0]]}; check that the rows were sorted whole, or give a design "
-                    f"of your own the id {journal.last_id + len(following) + 1}"
+                    f"of your own the id {journal.last_id + len(following) + 1}{withdraw}"
                 )
     return Matches(runs, set(designs.headers.values()), dict(sorted(added.items())))
 
 
-def _by_values(table: Table, designs: "_Designs", ids: list[int]) -> list[int]:
-    """Rows that repeat a replicated design go to its runs in turn."""
-    runs = []
+def _by_values(table: Table, designs: "_Designs", journal: Journal) -> list[int]:
+    """Rows that repeat a replicated design go to its runs in turn.
+
+    First comes a run that has the row's results, then one that this file has told before, then one that is waiting.
+    """
+    runs, ids, results = [], list(journal.runs), other_numbers(table, designs.headers.values()).to_numpy()
+
+    def claim(run: int, point: str, row: int) -> int:
+        if (known := journal.runs[run].outcomes.get(point)) is None:
+            return 2
+        if known.values and all(np.isclose(results[row], value).any() for value in known.values.values()):
+            return 0
+        return 1 if (run, point, table.path.name) in journal.told else 3
+
     taken: Counter[tuple[int, str]] = Counter()
     points = table.texts("point") if "point" in table else [""] * len(table)
     for row, (line, point) in enumerate(zip(table.lines, points, strict=True)):
@@ -92,7 +106,7 @@ def _by_values(table: Table, designs: "_Designs", ids: list[int]) -> list[int]:
             raise InputError(
                 f"{place}: could be run {ids[found[0]]} or {ids[found[-1]]}; add a column 'run' with its id"
             )
-        runs.append(min((taken[ids[position], point], ids[position]) for position in found)[1])
+        runs.append(min((taken[ids[at], point], claim(ids[at], point, row), ids[at]) for at in found)[2])
         taken[runs[-1], point] += 1
     return runs
 

@@ -3,20 +3,16 @@
 import math
 import re
 import traceback
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
 from turbostudy.errors import PassingFault, RunFailed
+from turbostudy.studies.marks import ANSWERS, FAILURE, failing_answer, is_mark, speaks_of_failure
 
 RESERVED = ("run", "status", "cause")
 Point = Mapping[str, Any]
 Record = dict[str, Any]
-
-FAILURE = re.compile(r"fail(ed|ure)?|error|diverged|crashed|(not |un)converged", re.IGNORECASE)
-YES, NO = {"1", "1.0", "true", "yes", "y"}, {"0", "0.0", "false", "no", "n"}
-# The answer that means a failure, by the name of a column or key.
-FLAGS = dict.fromkeys(("failed", "diverged", "crashed"), YES) | dict.fromkeys(("converged", "success"), NO)
 
 # What solvers, licence servers and queues say when the fault is not the design's.
 _LICENCE = r"\blicen[cs](?:es?|ing)\b"
@@ -60,16 +56,25 @@ class Outcome:
     log: str = ""  # evidence of a failure that the evaluator did not intend; shown, but not journalled
 
     @classmethod
-    def of(cls, returned: Any, seconds: float = 0.0) -> Self:
-        """From what an evaluator returned, without its labels. A failed run's numbers are kept, though not used."""
+    def of(cls, returned: Any, seconds: float = 0.0, named: Container[str] = ()) -> Self:
+        """From what an evaluator returned, without its labels. A failed run's numbers are kept, though not used.
+
+        A flag such as `converged` decides the status, unless the study has `named` it as data.
+        """
         if not isinstance(returned, Mapping) or not returned:
             cause = f"the evaluator returned {returned!r:.60}, not a dict of numbers such as {{'efficiency': 0.9}}"
             return cls("failed", {}, cause, seconds, log=cause)
         values, faults = {}, []
         for name, value in returned.items():
-            number = value if type(value) is float else _number(value)
+            number, failing = value if type(value) is float else _number(value), failing_answer(str(name))
+            if failing is not None and isinstance(value, str):
+                number = ANSWERS.get(value.strip().casefold(), number)
             if math.isfinite(number):
                 values[str(name)] = number
+                if number == failing and name not in named:
+                    faults.append(f"{name} is {number == 1}")
+            elif value is None and name == "error":
+                continue
             elif not isinstance(value, str) or _spells_number(value):
                 faults.append(f"{name} is {value!r:.40}, not a finite number")
             elif _tells_of_failure(str(name), value):
@@ -100,8 +105,10 @@ class Outcome:
 
 
 def _tells_of_failure(name: str, text: str) -> bool:
-    name, text = name.casefold(), re.sub(r"\b(no|without|0) \w+|^(none|ok)$", "", text.casefold().strip())
-    return bool(FAILURE.search(text) or text in FLAGS.get(name, ()) or (name == "error" and text))
+    if name.casefold() == "error":
+        return text.strip().casefold() not in ("", "none", "no")
+    worded = is_mark(name) or name.casefold() in ("state", "message", "note", "reason", "result")
+    return speaks_of_failure(text) if worded else bool(FAILURE.fullmatch(text))
 
 
 def _spells_number(text: str) -> bool:

@@ -58,7 +58,7 @@ def predictions(models: Mapping[str, Any], designs: pd.DataFrame) -> pd.DataFram
 def protect(folder: Path, inputs: list[Path]) -> None:
     """Refuse a results folder where a result would take the place of an input."""
     for path in inputs:
-        if any((folder / name).exists() and (folder / name).samefile(path) for name in FILE_NAMES):
+        if path.exists() and any((folder / name).exists() and (folder / name).samefile(path) for name in FILE_NAMES):
             raise InputError(f"{path}: the results would overwrite it; choose another --out")
 
 

@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 
 from turbostudy import optimize
-from turbostudy.arrays import Floats, Mask
 from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice
 from turbostudy.errors import RunFailed
 from turbostudy.optimize.goal import Goal
 from turbostudy.studies.journal import Journal, Run
-from turbostudy.studies.outcome import FLAGS
 from turbostudy.studies.responses import baseline_values
 from turbostudy.studies.setup import Setup
 
@@ -46,15 +44,8 @@ def returned_names(journal: Journal) -> list[str]:
     return list(names)
 
 
-def _flagged(setup: Setup, name: str, values: Floats) -> Mask | bool:
-    """Where a response such as `converged`, which the study has no other use for, says that the run failed."""
-    if name.casefold() not in FLAGS or name in setup.names_used or not np.isin(values[~np.isnan(values)], (0, 1)).all():
-        return False
-    return values == ("1" in FLAGS[name.casefold()])
-
-
 def run_table(setup: Setup, journal: Journal) -> RunTable:
-    """A run also counts as failed if a flag says so, a response is outside its physical range, or a value lacks."""
+    """A run also counts as failed if a response is outside its physical range, or lacks a needed value."""
     runs, responses = list(journal.runs.values()), setup.responses
     returned = setup.kept(returned_names(journal) or setup.evaluator.responses or responses.measured)
     measured = {
@@ -75,9 +66,6 @@ def run_table(setup: Setup, journal: Journal) -> RunTable:
         else:
             for name, value in overall.items():
                 measured[name][position] = value
-    for name, values in measured.items():
-        for position in np.flatnonzero((status == "ok") & _flagged(setup, responses.own_name(name), values)):
-            status[position], cause[position] = "failed", f"the evaluator says {name} = {values[position]:g}"
     frame = pd.concat([designs_frame(setup.space, runs), pd.DataFrame(measured)], axis=1)
     planned = journal.designs.get("baseline") if setup.baseline is not None else None
     baseline = list(journal.runs).index(planned["order"][0]) if planned else None

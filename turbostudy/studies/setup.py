@@ -68,6 +68,7 @@ class Setup:
         self._check_method()
         with located("evaluator"):
             self.evaluator = study.evaluator.build(self._context())
+        self.evaluator.named = self.names_used
         units = self.evaluator.input_units
         self.space = Space(
             [section.build(name, units.get(name, "")) for name, section in study.variables.items()],
@@ -116,6 +117,7 @@ class Setup:
         }
         coarse = Setup(self.study.model_copy(update=changes), "coarse")
         coarse.space = replace(coarse.space, limits=self.space.limits)
+        coarse.evaluator.named = self.names_used
         if coarse.evaluator.responses is not None:
             self.check_coarse([*coarse.evaluator.responses, *coarse.evaluator.overall])
         return coarse
@@ -139,7 +141,7 @@ class Setup:
 
     @property
     def names_used(self) -> set[str]:
-        """All that the study file names. A flag among them is data, and marks no failure."""
+        """The variables and responses that the study file names."""
         named = [*self.study.variables, *self.study.responses, *self.needed, *(self.study.surrogate.responses or ())]
         return set(map(self.responses.own_name, named))
 

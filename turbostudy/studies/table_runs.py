@@ -12,7 +12,7 @@ from turbostudy.errors import InputError
 from turbostudy.expressions import Expression
 from turbostudy.physics.cfd import Dataset
 from turbostudy.studies.junk import junk_causes
-from turbostudy.tables import Table
+from turbostudy.tables import Table, without_unit
 
 _MOST_CHOICES = 50
 _MOST_LEVELS = 12
@@ -29,7 +29,7 @@ def column_names(table: Table, given: Iterable[str]) -> list[str]:
 
 
 def rows_where(table: Table, condition: Expression) -> Mask:
-    condition.check_pi(table)
+    condition.check_pi(map(without_unit, table.header))
     kept = np.broadcast_to(condition({name: table.column(name) for name in condition.names}), len(table))
     if kept.dtype != bool:
         raise InputError(f"'{condition.text}' compares nothing; write a condition such as 'failed == 0'")

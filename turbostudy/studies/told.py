@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed, hint, listing
 from turbostudy.physics.cfd.cases import FRAME, Dataset, case_number, case_paths, read_dataset
-from turbostudy.physics.cfd.gathering import without_unit
 from turbostudy.studies.evaluators.readings import ReadingEvaluator
 from turbostudy.studies.journal import Journal, Key
 from turbostudy.studies.junk import marked_causes
+from turbostudy.studies.marks import ANSWERS, FAILURE, failing_answer
 from turbostudy.studies.matching import ID_HEADERS, match_runs, roundings
-from turbostudy.studies.outcome import FAILURE, FLAGS, RESERVED, Outcome, Record, Task
+from turbostudy.studies.outcome import RESERVED, Outcome, Record, Task
 from turbostudy.studies.run_table import returned_names
 from turbostudy.studies.setup import Setup
+from turbostudy.tables import without_unit
 from turbostudy.units import convert
 
 _FAILURE = re.compile(rf"{FAILURE.pattern}|[-+]?(nan|inf(inity)?)", re.IGNORECASE)
@@ -37,6 +40,11 @@ def expected_responses(setup: Setup, journal: Journal) -> list[str]:
     named += [setup.responses.own_name(name) for name in (*setup.needed, *(setup.study.surrogate.responses or ()))]
     apart = (*setup.evaluator.overall, *setup.responses.derived, *setup.responses.statistics)
     return [name for name in dict.fromkeys(setup.kept(named or returned_names(journal))) if name not in apart]
+
+
+def _is_flag(table: Dataset, header: str) -> bool:
+    answers = {cell.casefold() for cell in table.texts(header) if not _EMPTY.fullmatch(cell)}
+    return failing_answer(without_unit(header)) is not None and answers <= ANSWERS.keys()
 
 
 class Told:
@@ -145,13 +153,12 @@ class Told:
                 if header in table and (point, name) not in columns:
                     columns[point, name] = table.header[table.index(header)]
         others = {*RESERVED, *ID_HEADERS, "point", *study.evaluator.constants, *next(iter(study.points.values()), ())}
-        others |= FLAGS.keys()
         others |= {*setup.responses.derived, *setup.responses.statistics, *setup.evaluator.overall}
         open_ended = not setup.responses.measured and setup.evaluator.responses is None and not self.path.is_dir()
         for header in table.header:
             name = without_unit(header)
             if header and header not in (*used, *columns.values()) and not {name, name.lower()} & others:
-                if not any(table.texts(header)):
+                if not any(table.texts(header)) or _is_flag(table, header):
                     continue
                 if (open_ended or not self._expected) and self._is_response(table, header):
                     own = setup.responses.own_name(name)
@@ -172,12 +179,29 @@ class Told:
 
     def _numbers(self, table: Dataset, header: str, name: str) -> list[float]:
         """In the response's own unit; NaN for a cell that is empty or says that the run failed."""
+        if _is_flag(table, header):
+            return [ANSWERS.get(cell.casefold(), math.nan) for cell in table.texts(header)]
         filled = [not (_EMPTY.fullmatch(cell) or _FAILURE.fullmatch(cell)) for cell in table.texts(header)]
         numbers = table.subset(filled).numbers(header)
         if table.unit(header) and self._setup.unit_of(name):
             numbers = convert(numbers, table.unit(header), self._setup.unit_of(name))
+        elif self._setup.unit_of(name) == "%" and not re.search("%|pct|percent", header, re.IGNORECASE):
+            numbers = numbers * [100 if cell.endswith("%") else 1 for cell in table.subset(filled).texts(header)]
+        if self._setup.unit_of(name) == "%":
+            self._refuse_fractions(table.subset(filled), header, name, numbers)
         given = iter(numbers.tolist())
         return [next(given) if each else math.nan for each in filled]
+
+    def _refuse_fractions(self, table: Dataset, header: str, name: str, numbers: Floats) -> None:
+        """A workbook stores 0.775 for a cell that was typed as 77.5%."""
+        outcomes = (each for run in self._journal.runs.values() for each in run.outcomes.values())
+        whole = [value for value in (*numbers, *(each.values.get(name, 0) for each in outcomes)) if value > 1]
+        if len(whole) > 1 and min(whole) > 20:
+            for row in np.flatnonzero((numbers <= 1) & (100 * numbers > 0.8 * min(whole)))[:1]:
+                raise InputError(
+                    f"{table.path}, row {table.lines[row]}, column '{header}': holds {numbers[row]:g} where others "
+                    f"hold about {np.median(whole):.3g} %; type it with no % sign, in a cell formatted as a number"
+                )
 
     def _compare(self, key: Key, told: Outcome) -> None:
         """An empty cell leaves what is known alone, and so does one that this file has told before.

@@ -67,23 +67,27 @@ def _diverged(features: Floats, y: Floats) -> Mask:
     if (ordinary > 0).all() or (ordinary < 0).all():  # a response that spans decades is judged in decades
         same_sign = y * ordinary[0] > 0
         absurd &= ~same_sign | (_beyond(np.log(np.abs(y) + 1e-300), np.log(np.abs(ordinary))) > 0.75)
-    absurd |= suspect & _placeholders(features, y, suspect)
+    absurd |= suspect & _placeholders(y, ordinary)
     for side in (1, -1):
         rows = np.flatnonzero(suspect & (side * y > side * np.median(ordinary)))
         if (~absurd[rows]).any():
             rows = rows[~absurd[rows]]
             absurd[rows] = ~_accounted_for(features[rows], features[sound], side * ordinary)
+            absurd[rows] &= ~_replicated(features[rows], y[rows], float(np.ptp(ordinary)))
     return absurd
 
 
-def _placeholders(features: Floats, y: Floats, suspect: Mask) -> Mask:
-    """Whole numbers among values that are not: 0, ±1, or one that several designs share."""
-    whole = y == y.round()
-    if whole[~suspect].mean() > 0.5:
+def _placeholders(y: Floats, ordinary: Floats) -> Mask:
+    """Values such as -1 and 9999, unless they belong to a count. A 0 may well be true."""
+    if (ordinary == ordinary.round()).mean() > 0.5:
         return np.zeros(len(y), dtype=bool)
-    designs = np.unique(np.column_stack([y, features])[suspect & whole], axis=0)
-    values, counts = np.unique(designs[:, 0], return_counts=True)
-    return np.isin(y, [-1, 0, 1, *values[counts > 1]])
+    return ((y == -1) & (ordinary > 0).all()) | np.isin(np.abs(y), 10 ** np.arange(2, 10) - 1)
+
+
+def _replicated(features: Floats, y: Floats, spread: float) -> Mask:
+    """Whether another run of the same design gave nearly the same. An exact copy is no second witness."""
+    gaps = np.abs(y - y[:, None])
+    return ((squared_distances(features, features) < 1e-12) & (gaps > 0) & (gaps < spread)).sum(axis=1) > 0
 
 
 def _past_a_gap(y: Floats) -> Mask:

@@ -18,7 +18,7 @@ from turbostudy.studies.outcome import RESERVED
 from turbostudy.studies.results import Result, plain, protect
 from turbostudy.studies.study import MAX_VARIABLES
 from turbostudy.studies.table_runs import column_names, implied_variable, rows_where, runs_of
-from turbostudy.tables import Table
+from turbostudy.tables import Table, without_unit
 
 MAX_ROWS = 1_000_000
 MAX_RESPONSES = 1000
@@ -49,7 +49,7 @@ def analyze(
     given = {key: value for key, value in plain(arguments).items() if value}
     source = read_dataset(table).knowing(_listed(inputs, outputs))
     folder = Path(out) if out is not None else Path(f"{source.path.stem}_results")
-    protect(folder, [source.path] if source.path.exists() else [])
+    protect(folder, [source.path])
     if (folder / FILE_NAME).exists():
         raise InputError(f"{folder}: holds a study's results, which this would overwrite; choose another --out")
     names, derived = column_names(source, _several(inputs)), dict[str, Expression]()
@@ -66,7 +66,7 @@ def analyze(
     responses += [name for name in dict.fromkeys(read) if name not in (*names, *responses, *derived)]
     _check_roles(source, names, responses, goal, suggest)
     for formula in (*derived.values(), *(limit.quantity for limit in limits)):
-        formula.check_pi(source)
+        formula.check_pi(map(without_unit, source.header))
     with located("--where"):
         condition = Expression(where or "1 == 1")
         kept = rows_where(source, condition)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from turbostudy import progress
-from turbostudy.errors import InputError
+from turbostudy.errors import InputError, listing
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
 
@@ -89,18 +89,25 @@ def _sheet(setup: Setup, journal: Journal, runs: list[Run]) -> pd.DataFrame:
 def _spare_untold(path: Path, setup: Setup, journal: Journal) -> None:
     """Refuse to write over a file, unless it is an earlier sheet with nothing in it that the journal lacks."""
     from turbostudy.studies.told import Told
+    from turbostudy.tables import sheet_names
 
     if not path.exists() or len(path.read_bytes().strip().splitlines()) < 2:
         return
+    if len(sheet_names(path)) > 1:
+        raise InputError(f"{path}: has several sheets, which would be overwritten; choose another --to")
     try:
         told = Told(setup, journal, path)
-        untold = bool(told.records)
+        untold, own = bool(told.records), told.unread
     except InputError as error:
         if "no values below" in str(error) or "needs a header row" in str(error):
             return
-        untold = True
+        untold, own = True, []
     if untold:
         raise InputError(
             f"{path}: holds something that has not been told, and would be overwritten; `turbostudy tell` it, "
             "move it, or choose another --to"
+        )
+    if own:
+        raise InputError(
+            f"{path}: has your own columns ({listing(own)}), which would be overwritten; choose another --to"
         )

@@ -1,12 +1,13 @@
 """Fitting a built-in model to a user's measurements."""
 
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 
 from turbostudy.errors import InputError, located
 from turbostudy.files import make_folder
-from turbostudy.physics.compressor import checked, load_machine, save_closure
+from turbostudy.physics.compressor import checked, load_closure, load_machine, save_closure
 from turbostudy.physics.compressor.closure import Correlations
 from turbostudy.physics.compressor.maps import CompressorMap, compared_pictures
 from turbostudy.physics.compressor.measurements import Score, compare, measured_points
@@ -32,12 +33,16 @@ def calibrate_machine(
     if not isinstance(start := compressor.closure, Correlations):
         raise InputError(f"the {start.name} closure has no constants to calibrate; use --closure corrected")
     lines = SpeedLines(compressor, measured_points(compressor.machine, measured))
+    if again := start.name == "calibrated" and lines.family in start.trained_on and closure is None:
+        compressor = compressor.with_closure(start := cast(Correlations, load_closure()))
+        lines = SpeedLines(compressor, lines.points)
     with shown():
         calibration = Calibration(lines, start)
         fitted = calibration.fit()
         after = compressor.with_closure(fitted)
         comparisons = {"Before": [compare(compressor, lines.points)], "Calibrated": [compare(after, lines.points)]}
-        if held := _held_out(lines, calibration):
+        seen = start.name == "calibrated" and lines.family in start.trained_on
+        if held := [] if seen else _held_out(lines, calibration):
             comparisons["Calibrated on the other speed lines"] = held
         maps = {
             name: CompressorMap.of(each, points=12, measured=lines.points)
@@ -50,8 +55,11 @@ def calibrate_machine(
     write_table(folder / "comparison.csv", comparisons["Calibrated"][0])
     summary = [f"{name}: {score_sentence(score)}." for name, score in scores.items()]
     summary[0] += f" {familiarity(compressor)}"
-    if held and _no_better(scores["Calibrated on the other speed lines"], scores["Before"]):
-        summary.append("On speed lines held out it is no better than before, so use it only near the measured points.")
+    summary[0] += " It is the default one, since the machine's own has seen these tests." * again
+    if held and (worse := _no_better(scores["Calibrated on the other speed lines"], scores["Before"])):
+        summary.append(
+            f"On speed lines held out it is no better in {worse}, so trust that only near the measured points."
+        )
     summary.append(f"Use it with --closure {file}, or as 'closure' in the machine's or a study's file.")
     title = compressor.machine.title
     fit = section("Calibration", *summary, compared_pictures(maps, title), score_table(scores, ""))
@@ -59,11 +67,9 @@ def calibrate_machine(
     return [*summary, f"Report: {folder / 'report.html'}"]
 
 
-def _no_better(new: Score, old: Score) -> bool:
-    return (
-        new.pressure_rise_rms_pct >= old.pressure_rise_rms_pct
-        and new.efficiency_rms_points >= old.efficiency_rms_points
-    )
+def _no_better(new: Score, old: Score) -> str:
+    errors = {"pressure rise": "pressure_rise_rms_pct", "efficiency": "efficiency_rms_points"}
+    return " or ".join(name for name, error in errors.items() if getattr(new, error) >= getattr(old, error))
 
 
 def _held_out(lines: SpeedLines, calibration: Calibration) -> list[pd.DataFrame]:
@@ -92,6 +98,7 @@ def _converter(measured: Path | None) -> list[str]:
         f"The reference converter{', scaled in size,' * (fit.k_factor_scale != 1)} now matches {fit.errors}. Add to a "
         "study the lines below, but for those that it varies. If you know the tested unit's geometry, give that and "
         "'measured' under [evaluator] instead.",
+        *["Its torque ratio falls below 0.97, so its stator was taken to be fixed."] * (not curve.freewheels),
         "[evaluator.constants]",
         *(f"{name} = {value:.4g}" for name, value in constants.items()),
     ]

@@ -53,7 +53,11 @@ def tell(study: str | Path | Study, results: str | Path | pd.DataFrame, out: str
         journal = planner.journal
         told = Told(setup, journal, given)
         if not told.counts.total():
-            raise InputError(f"{told.path}: holds no results; fill in a column for each response, and save it")
+            others = f" ({listing(told.unread)} is no response of the study)" if told.unread else ""
+            raise InputError(
+                f"{told.path}: holds no results{others}; fill in a column for each response, on a workbook's "
+                "first sheet, and save it"
+            )
         journal.append(*told.records)
         notes = [f"Columns not used: {listing(told.unread)}."] if told.unread else []
         if waiting := [run.id for run in journal.having("pending") if run.begun]:

@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 from turbostudy.errors import InputError, RunFailed
+from turbostudy.physics.cascade.coordinates import TabulatedSection
 from turbostudy.physics.cascade.sections import BladeSection
 
 
@@ -41,3 +42,10 @@ def test_impossible_sections_are_refused():
         BladeSection("naca-65", 50, 20, 1.25, 0.08)
     with pytest.raises(RunFailed, match="overlap"):
         BladeSection("dca", 70, 60, 4.0, 0.2).throat()
+
+
+@pytest.mark.parametrize("digits", [3, 4])
+def test_a_rounded_outline_with_a_sharp_trailing_edge_is_measured(digits):
+    points = BladeSection("naca65", 45, 15, 1.25, 0.1).outline().round(digits)
+    section = TabulatedSection.from_points(points.real, points.imag, "naca65", 1.25)
+    assert (section.metal_in, section.metal_out, 300 * section.thickness) == pytest.approx((45, 15, 30), abs=0.5)

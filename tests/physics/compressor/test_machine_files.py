@@ -200,3 +200,19 @@ def test_a_rotor_alone_is_predicted_from_a_table_of_another_layout(shared_data):
     assert (point.mass_flow, point.pressure_ratio) == approx(
         (measured["mass_flow"], measured["pressure_ratio"]), rel=0.05
     )
+
+
+def test_no_table_or_column_is_passed_over_for_its_spelling(folder):
+    clean = ratio(load_machine(folder))
+    stator = pd.read_csv(folder / "geometry_stator.csv")
+    stator.to_csv(folder / "Geometry Stator.txt", sep="\t", index=False)
+    with pytest.raises(InputError, match=r"both Geometry Stator\.txt and geometry_stator\.csv"):
+        load_machine(folder)
+    (folder / "geometry_stator.csv").unlink()
+    assert ratio(load_machine(folder)) == approx(clean)
+    shutil.copy(folder / "measured_speedlines.csv", folder / "measured speed lines 70.csv")
+    with pytest.raises(InputError, match="join them in one table"):
+        load_machine(folder)
+    edit(folder / "geometry_rotor.csv", lambda table: table.rename(columns={"stagger_deg": "Stagger angle (deg)"}))
+    with pytest.raises(InputError, match="is the stagger_deg, head it so"):
+        load_machine(folder)

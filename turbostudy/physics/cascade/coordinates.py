@@ -1,5 +1,6 @@
 """A section given by points, with the parameters that the correlations need measured from them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -51,16 +52,17 @@ class TabulatedSection:
             raise InputError(
                 f"the outline jumps at point {steps.argmax() + 1}; list them in order, once round the blade"
             )
-        suction, pressure = _sides(loop)
-        chord = suction[-1] - suction[0]
-        if ((suction + pressure - 2 * suction[0]) / chord).imag.mean() < -1e-6:
-            suction, pressure = pressure.conj(), suction.conj()
-        section = cls(family, solidity, *((side - suction[0]) / abs(chord) for side in (suction, pressure)))
-        try:
-            shapes.require_valid(section._loop, 10.0)
-        except RunFailed:
-            raise InputError("the outline crosses itself; list the points in order, once round the blade") from None
-        return section
+        for blur in (0, 0.005, 0.02):  # rounding can make the two sides of a sharp trailing edge cross
+            suction, pressure = _sides(loop, blur)
+            chord = suction[-1] - suction[0]
+            if ((suction + pressure - 2 * suction[0]) / chord).imag.mean() < -1e-6:
+                suction, pressure = pressure.conj(), suction.conj()
+            section = cls(family, solidity, *((side - suction[0]) / abs(chord) for side in (suction, pressure)))
+            with suppress(RunFailed), np.errstate(invalid="ignore"):
+                shapes.require_valid(section._loop, 10.0)
+                if np.isfinite(section._circles.radius).all():
+                    return section
+        raise InputError("the outline crosses itself; list the points in order, once round the blade, to 4 or 5 digits")
 
     @classmethod
     def read(cls, path: Path, family: str, solidity: float) -> Self:
@@ -115,7 +117,8 @@ class TabulatedSection:
 
     @property
     def thickness(self) -> float:
-        return 2 * float(self._circles.radius.max())
+        across = abs(self.suction[:, None] - self.pressure).min(axis=1).max()  # rough points can tilt a circle outwards
+        return float(min(2 * self._circles.radius.max(), 1.02 * across))
 
     @property
     def metal_in(self) -> float:
@@ -160,13 +163,19 @@ def _resampled(side: Floats, points: int) -> Floats:
     return Akima1DInterpolator(s, np.column_stack([side.real, side.imag]))(np.minimum(wanted, s[-1])) @ [1, 1j]
 
 
-def _sides(loop: Floats) -> tuple[Floats, Floats]:
-    """Split at the two tips: the middles of the two sharpest half turns, one at each end."""
+def _sides(loop: Floats, blur: float) -> tuple[Floats, Floats]:
+    """Split at the two tips: the middles of the two sharpest half turns, one at each end.
+
+    Points within `blur` chords of the trailing edge are left out.
+    """
     loop = loop if shapes.area(np.append(loop, loop[0])) > 0 else loop[::-1]
     one = loop[np.argmax(abs(loop - loop.mean()))]
     other = loop[np.argmax(abs(loop - one))]
     steps = np.roll(loop, -1) - loop
     turns = np.angle(steps / np.roll(steps, 1))
+    if blur:
+        gaps = abs(loop - max(one, other, key=lambda point: point.real))
+        return _sides(loop[(gaps > blur * abs(one - other)) | (np.arange(len(loop)) == gaps.argmin())], 0)
     tips = []
     for end in sorted((one, other), key=lambda point: point.real):
         near = np.roll(np.arange(len(loop)), len(loop) // 2 - int(np.argmin(abs(loop - end))))

@@ -13,7 +13,7 @@ from turbostudy.errors import InputError, RunFailed, located
 from turbostudy.physics.cascade import parameters
 from turbostudy.physics.cascade.correction import Correction, Prediction, held_out
 from turbostudy.physics.cascade.model import Cascade
-from turbostudy.physics.columns import filled, refuse_radians, required
+from turbostudy.physics.columns import filled, refuse_lookalikes, refuse_radians, required
 from turbostudy.tables import Table, read_table
 
 MOST_POINTS = 3000
@@ -63,6 +63,7 @@ def learn(model: Cascade, path: Path, constants: Mapping[str, Any]) -> tuple[Cas
 def _tests(model: Cascade, table: Table, constants: Mapping[str, Any], exit_angle: Floats) -> dict[int, dict[str, Any]]:
     """The parameters of each row, but for any few that lie outside the models' range."""
     known = parameters.of(model.family, tabulated=model.shape is not None)
+    refuse_lookalikes(table, [name for name in known if name not in constants])
     columns = {name: required(table, name, unit=each.unit) for name, each in known.items() if name in table}
     with located(table.path):
         parameters.refuse_rivals(columns)

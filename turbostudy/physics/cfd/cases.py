@@ -11,9 +11,9 @@ from turbostudy.physics.cfd.converter_exports import read_converter, speed_ratio
 from turbostudy.physics.cfd.converter_settings import ConverterSettings
 from turbostudy.physics.cfd.design_tables import table_of
 from turbostudy.physics.cfd.exports import read_designs
-from turbostudy.physics.cfd.gathering import export_files, gather, without_unit
+from turbostudy.physics.cfd.gathering import export_files, gather
 from turbostudy.physics.cfd.settling import Unsettled, settled_value
-from turbostudy.tables import Table
+from turbostudy.tables import Table, without_unit
 from turbostudy.units import Quantity, convert
 
 FRAME = Path("DataFrame")  # what messages call a table that is no file

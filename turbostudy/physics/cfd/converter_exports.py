@@ -9,9 +9,10 @@ from typing import Any
 from turbostudy.errors import InputError, RunFailed, hint, listing
 from turbostudy.physics.cfd.converter import ConverterCurve, ConverterPoint
 from turbostudy.physics.cfd.converter_settings import ConverterSettings
-from turbostudy.physics.cfd.gathering import export_files, gather, lone, without_unit
+from turbostudy.physics.cfd.gathering import export_files, gather, lone
 from turbostudy.physics.cfd.history import Monitor, match_name
 from turbostudy.physics.cfd.settling import Unsettled, settled_value
+from turbostudy.tables import without_unit
 from turbostudy.units import convert
 
 _ELEMENTS = {"pump": "pump|impeller", "turbine": "turbine", "stator": "stator|reactor"}

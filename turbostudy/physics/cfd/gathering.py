@@ -13,11 +13,10 @@ from turbostudy.physics.cfd import openfoam
 from turbostudy.physics.cfd.exports import read_export
 from turbostudy.physics.cfd.history import History, Monitor
 from turbostudy.physics.cfd.json_values import read_json
-from turbostudy.tables import WORKBOOKS, Table
+from turbostudy.tables import WORKBOOKS, Table, without_unit
 
 _SUFFIXES = (".csv", ".tsv", ".out", ".dat", ".json", *WORKBOOKS)
 _FLUENT_RESTART = re.compile(r"(?<=-rfile)(_\d+)+$")
-_UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
 
 
 @dataclass
@@ -85,7 +84,3 @@ def _quantities(paths: list[Path], tables: list[Table]) -> Iterator[tuple[str, M
             numeric = export.holds_numbers(header)
             value = lone(export.numbers(header)[0], export.unit(header)) if numeric else export.texts(header)[0]
             yield without_unit(header), value
-
-
-def without_unit(header: str) -> str:
-    return _UNIT.sub("", header) or header

@@ -8,7 +8,7 @@ import numpy as np
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError
 from turbostudy.physics.cascade.sections import transition_from_stagger
-from turbostudy.physics.columns import first_known, has, optional, refuse_radians, required
+from turbostudy.physics.columns import first_known, has, optional, refuse_lookalikes, refuse_radians, required
 from turbostudy.physics.compressor.machine import USUAL_EDGE, Row
 from turbostudy.tables import Table, read_table
 
@@ -52,6 +52,7 @@ def read_row(path: Path, name: str, rotor: bool, blades: int | None = None, **op
         np.column_stack([required(table, f"z_{edge}_m"), required(table, f"r_{edge}_m", 0, LONGEST)])
         for edge in ("le", "te")
     )
+    refuse_lookalikes(table, ["stagger_deg", "metal_transition_deg", "front_camber_deg"])
     metal_in, metal_out = metal_angles(table, rotor)
     chord, blades = required(table, "chord_m", 0, LONGEST), blades or _count(table)
     _check_edges(table, leading, trailing, chord, (metal_in + metal_out) / 2)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from turbostudy.errors import InputError, hint, located
+from turbostudy.errors import InputError, hint, listing, located
 from turbostudy.physics.columns import has, optional, required
 from turbostudy.physics.compressor.blade_tables import read_row, read_wall
 from turbostudy.physics.compressor.machine import USUAL_CLEARANCE, Machine, Row
@@ -19,8 +19,9 @@ from turbostudy.units import convert
 
 SHIPPED = Path(__file__).parent / "machines"
 MOST_ROWS = 60
-_SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
+_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 _GEOMETRY = "geometry_"
+_ROLES = (_GEOMETRY, "annulus_", "measured_", "design_point")
 
 
 def _in_metres(given: Any) -> Any:
@@ -83,7 +84,7 @@ def load_machine(source: str | Path, folder: Path = Path()) -> Machine:
         raise InputError(
             f"'{source}' is not a file, a folder or a shipped machine; {hint(str(source), shipped_machines())}"
         )
-    if path.is_file() and path.suffix.lower() in _SUFFIXES:
+    if path.is_file() and path.suffix.lower() in _SUFFIXES and ".toml" not in path.name.lower():
         raise InputError(f"{path}: is one table; give the folder that holds all of the machine's tables")
     file = _machine_file(path) if path.is_dir() else path
     given = read_toml(file) if file.exists() else {}
@@ -101,9 +102,17 @@ def _machine_file(folder: Path) -> Path:
 
 
 def _tables_in(folder: Path) -> dict[str, Path]:
-    """By name, in lower case and with no suffix. A CSV file comes before a workbook of the same name."""
-    files = sorted(folder.glob("*.*"))
-    return {path.stem.lower(): path for suffix in _SUFFIXES[::-1] for path in files if path.suffix.lower() == suffix}
+    """By name, as `_plain` spells it and with no suffix."""
+    found: dict[str, Path] = {}
+    for path in sorted(folder.glob("*.*")):
+        name = _plain(path.stem)
+        if path.suffix.lower() in _SUFFIXES and name.startswith(_ROLES) and found.setdefault(name, path) != path:
+            raise InputError(f"{folder}: has both {found[name].name} and {path.name}; move the one that is not meant")
+    return found
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[ -]+", "_", name.lower()).replace("speed_line", "speedline")
 
 
 def _row_names(tables: dict[str, Path]) -> list[str]:
@@ -120,7 +129,7 @@ class _Reader:
             self.tables["design point"], self.design = path, read_table(path).subset([True])
 
     def _table(self, role: str, given: str | None, usual_name: str) -> Path:
-        path = self.folder / given if given else self.found.get(usual_name.lower(), self.folder / f"{usual_name}.csv")
+        path = self.folder / given if given else self.found.get(_plain(usual_name), self.folder / f"{usual_name}.csv")
         self.tables[role] = path
         return path
 
@@ -139,11 +148,16 @@ class _Reader:
             hub = read_wall(self._table("hub", settings.hub, "annulus_hub"))
             casing = read_wall(self._table("casing", settings.casing, "annulus_casing"))
         usual = [name for name in sorted(self.found) if name.startswith("measured_speedline")]
+        if len(usual) > 1 and not settings.measured:
+            raise InputError(
+                f"{self.folder}: has speed lines in {listing(self.found[name].name for name in usual)}; join them in "
+                f"one table, or name one as 'measured' in {self.file.name}"
+            )
         usual += self.found.keys() & {"measured_single_point"}
         if settings.measured or usual:
             self._table("measured", settings.measured, next(iter(usual), ""))
         for row in rows:
-            if path := self.found.get(f"measured_blade_elements_{row.name.lower()}"):
+            if path := self.found.get(_plain(f"measured_blade_elements_{row.name}")):
                 self.tables[f"elements of {row.name}"] = path
         closure = settings.closure
         if closure and (self.folder / closure).is_file():

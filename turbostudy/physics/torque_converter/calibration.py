@@ -15,7 +15,7 @@ from turbostudy.physics.torque_converter.converter import Converter
 LOSS_CONSTANTS = ("friction_factor", "shock_factor")
 BLADE_ANGLES = tuple(f"{element}{edge}_angle" for element in ("pump_", "", "stator_") for edge in ("inlet", "exit"))
 MOST_POINTS = 100_000
-_POUND_FOOT = 1.3558179  # N m
+_POUND_FOOT, _KILOGRAM_METRE = 1.3558179, 9.80665  # N m
 _WORST_MATCH = 0.2  # rms, relative; a fit that is worse has the wrong converter or the wrong units
 _SCATTER = 0.01  # of a measured torque ratio or K-factor, relative
 _ANGLE_DOUBT, _FACTOR_DOUBT = 5.0, 0.3  # how far a parameter may move for the price of one point's scatter
@@ -34,7 +34,7 @@ class MeasuredCurve:
     def read(cls, path: str | Path) -> Self:
         """From a table of speed_ratio, torque_ratio and perhaps k_factor or torque_factor; or from CFD exports."""
         from turbostudy.physics import cfd
-        from turbostudy.physics.columns import filled, optional, required
+        from turbostudy.physics.columns import filled, optional, refuse_lookalikes, required
         from turbostudy.tables import read_table
 
         if Path(path).is_dir() or "torque_ratio" not in (table := read_table(path)):
@@ -58,10 +58,17 @@ class MeasuredCurve:
                 f"{path}, row {table.lines[efficiency.argmax()]}: speed_ratio times torque_ratio is "
                 f"{efficiency.max():.3g}, but that is the efficiency; give both as turbine over pump"
             )
+        refuse_lookalikes(table, ["k_factor", "torque_factor"])
         k_factor = optional(table, "k_factor", 0.01, 1e6)
-        if "k_factor" in table and "ft" in table.unit("k_factor").lower():
-            k_factor = k_factor / np.sqrt(_POUND_FOOT)
+        unit = table.unit("k_factor").lower() if "k_factor" in table else ""
+        torque_unit = _POUND_FOOT if "ft" in unit else _KILOGRAM_METRE if "kg" in unit else 1.0
+        k_factor = k_factor * (30 / np.pi if "rad" in unit else 1.0) / np.sqrt(torque_unit)
         return cls(speed, torque, k_factor, optional(table, "torque_factor", 1e-9, 1))
+
+    @property
+    def freewheels(self) -> bool:
+        """A torque ratio below 0.97 is taken to mean that the rig's stator was fixed."""
+        return bool(self.torque_ratio.min() > 0.97)
 
     def columns(self, diameter: object, density: object) -> dict[str, Floats]:
         """Every quantity by name. Given numbers for diameter (mm) and density, each capacity implies the other."""
@@ -107,7 +114,7 @@ def calibrate(
     """Fit a converter to a test, moving `parameters` as little as matching the curve needs.
 
     Add BLADE_ANGLES where the tested unit's blades are unknown. With `same_size` false, capacity is matched
-    in shape only. A torque ratio below 0.97 is taken to mean that the rig's stator was fixed.
+    in shape only.
     """
     known = [name for name, value in asdict(converter).items() if value is not None and not name.endswith("blades")]
     for name in parameters:
@@ -115,7 +122,6 @@ def calibrate(
             raise InputError(f"'{name}' cannot be calibrated; {hint(name, known)}")
     if not parameters:
         raise InputError("there is nothing to calibrate; name a parameter, such as friction_factor")
-    freewheel = bool(curve.torque_ratio.min() > 0.97)
     k_factor = curve.columns(float(converter.active_diameter), float(converter.density))["k_factor"]
     has_capacity = np.isfinite(k_factor)
 
@@ -129,7 +135,7 @@ def calibrate(
 
     def errors(steps: Floats) -> tuple[Floats, Floats, float]:
         """In torque ratio, in the logarithm of K, and the part of that which is put down to size."""
-        model = replace(converter, **moved(steps)).circuit.curve(curve.speed_ratio, freewheel=freewheel)
+        model = replace(converter, **moved(steps)).circuit.curve(curve.speed_ratio, freewheel=curve.freewheels)
         capacity = np.nan_to_num(np.log(model.k_factor / k_factor)[has_capacity], nan=1.0)
         offset = float(capacity.mean()) if has_capacity.any() and not same_size else 0.0
         return np.nan_to_num(model.torque_ratio / curve.torque_ratio - 1, nan=1.0), capacity - offset, offset
@@ -144,7 +150,11 @@ def calibrate(
         errors(np.zeros(len(parameters)))
     except RunFailed as failure:
         raise InputError(f"the converter to calibrate cannot be built: {failure}") from None
-    steps = least_squares(residuals, np.zeros(len(parameters))).x
+    # A point at which no flow circulates gives no slope, so start where the fewest are like that.
+    axes = np.eye(len(parameters))
+    starts = [0 * axes[0], *(size * axis for size in (-1, 1, -3, 3) for axis in axes)]
+    start = min(starts, key=lambda each: np.isin(residuals(each), (1 / _SCATTER, np.inf)).sum())
+    steps = least_squares(residuals, start).x
     *left, offset = errors(steps)
     torque, capacity = (float(np.sqrt(np.mean(error**2))) if len(error) else np.nan for error in left)
     return Calibration(replace(converter, **moved(steps)), moved(steps), torque, capacity, float(np.exp(-offset)))

@@ -52,6 +52,8 @@ def _outcome(confirmation: dict[str, Any]) -> str:
     if confirmation["low"] is None:
         return f"{text}, against a prediction of {_prediction(confirmation)}."
     if confirmation["low"] <= observed <= confirmation["high"]:
+        if (apart := confirmation["made"].get("range", 0)) > 2 * (confirmation["high"] - confirmation["low"]):
+            return f"{text} on average, but {number(apart, 2)} apart: too far to confirm {_prediction(confirmation)}."
         return f"{text}, which confirms the prediction of {_prediction(confirmation)}."
     return f"{text}, outside the prediction of {_prediction(confirmation)}: the design misses some interaction."
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +50,7 @@ class Evaluator:
     pool: pd.DataFrame | None = None  # the only designs that it can evaluate, if so
     files: Sequence[Path] = ()  # that it reads, and results must not overwrite
     identity: Mapping[str, Any] = {}  # what old runs depend on, by a phrase for it
+    named: Container[str] = ()  # all that the study names; a flag among them marks no failure
     converts = False  # whether results are converted to the units in [responses]
     overall: Mapping[str, str] = {}  # responses of a whole design that `combine` gives, name to unit
 
@@ -77,7 +78,7 @@ class Evaluator:
     def evaluate(self, task: Task) -> Outcome:
         start = time.perf_counter()
         try:
-            return Outcome.of(self._compute(task.inputs), time.perf_counter() - start)
+            return Outcome.of(self._compute(task.inputs), time.perf_counter() - start, self.named)
         except (Exception, SystemExit) as error:
             return Outcome.of_error(error, time.perf_counter() - start)
 

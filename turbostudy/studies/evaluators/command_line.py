@@ -15,7 +15,6 @@ from turbostudy.studies.evaluators.placeholders import ENVIRONMENT_PREFIX, PLACE
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "source", ".")
 _TRY_AGAIN = 75  # EX_TEMPFAIL of sysexits.h
-_BROKEN_PIPE = 141  # how `yes | solver` ends when all is well
 _REINTERPRETERS = ("ssh", "eval", "cmd", "powershell", "pwsh", "csh", "tcsh")
 _INLINE_CODE = re.compile(r"-[a-z]*[ce]|--eval|--wrap(=.*)?", re.DOTALL)
 _QUOTING = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|""" + PLACEHOLDER.pattern, re.DOTALL)
@@ -93,7 +92,7 @@ class CommandLine:
             arguments[0] = str(folder / arguments[0])
         named = {ENVIRONMENT_PREFIX + name: placeholders.as_text(value) for name, value in values.items()}
         strict = _strict_shell(self.text) if self._shell else []
-        status = subprocess.run(
+        return subprocess.run(
             arguments[0] if self._shell and not strict else [*strict, *arguments],
             shell=self._shell and not strict,
             cwd=folder,
@@ -103,7 +102,6 @@ class CommandLine:
             stderr=subprocess.STDOUT,
             timeout=timeout,
         ).returncode
-        return 0 if strict and status == _BROKEN_PIPE else status
 
     def failure(self, status: int) -> Exception:
         """What an exit status other than 0 means."""
@@ -122,12 +120,14 @@ def _needs_shell(text: str) -> bool:
 
 
 def _strict_shell(text: str) -> list[str]:
-    """For a pipe, such as `solver | tee log`, a shell that reports the failure of any of its programs; else nothing.
+    """For `solver | tee log`, a shell that reports the solver's failure; else nothing.
 
-    A search that feeds a pipe fails whenever it finds nothing, so then only the last program counts.
+    In other pipes a failure may be meant: grep finds nothing, or `yes` is cut off.
     """
-    *feeding, _ = re.split(r"(?<!\|)\|(?!\|)", _QUOTING.sub("", text))
-    if not feeding or any(re.search(r"(grep|diff)\b[^;]*$", each) for each in feeding):
+    stages = re.split(r"(?<!\|)\|&?(?!\|)", _QUOTING.sub("", text))
+    if len(stages) < 2 or not all(re.match(r"\s*tee\b", each) for each in stages[1:]):
+        return []
+    if any(re.search(r"(grep|diff)\b[^;&]*$", each) for each in stages[:-1]):
         return []
     bash = shutil.which("bash") if os.name == "posix" else None
     echo_as_sh = ["-O", "xpg_echo"] if Path("/bin/sh").resolve().name == "dash" else []

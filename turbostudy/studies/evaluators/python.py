@@ -75,7 +75,8 @@ class PythonEvaluator(Evaluator):
                 return [outcome] * len(tasks)
             return self._evaluate_all(tasks[: len(tasks) // 2]) + self._evaluate_all(tasks[len(tasks) // 2 :])
         seconds = (time.perf_counter() - start) / len(tasks)
-        return [Outcome.of(dict(zip(returned, row, strict=True)), seconds) for row in zip(*columns, strict=True)]
+        rows = (dict(zip(returned, row, strict=True)) for row in zip(*columns, strict=True))
+        return [Outcome.of(row, seconds, self.named) for row in rows]
 
     def reconcile(self, identity: Mapping[str, Any], runs: Sequence[Run]) -> list[int]:
         """A value that only one side knows proves nothing."""

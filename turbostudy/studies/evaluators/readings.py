@@ -109,7 +109,7 @@ class ReadingEvaluator(Evaluator):
                 values |= self._converter_values(curve)
         except InputError as error:
             raise RunFailed(str(error).replace(f"{folder}/", "").replace(f"{folder}: ", "")) from None
-        outcome = Outcome.of(values)
+        outcome = Outcome.of(values, named=self.named)
         outcome.details = details
         return outcome
 

@@ -1,7 +1,6 @@
 """Finding one value in the files that a run wrote: by JSON key, column or regular expression."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,7 +11,7 @@ from turbostudy.errors import InputError, hint
 from turbostudy.physics import cfd
 from turbostudy.physics.cfd.json_values import read_json
 from turbostudy.settings import Number, Section
-from turbostudy.studies.outcome import FLAGS
+from turbostudy.studies.marks import is_mark
 
 LOG_NAME = "turbostudy.log"
 
@@ -99,15 +98,17 @@ class RunFiles:
         export = self._parse(pattern)
         if isinstance(export, dict):  # texts are labels, unless they spell what JSON has no number for
             kept = {name: value for name, value in export.items() if not isinstance(value, str) or _is_number(value)}
-            marks = {name: (export[name], "") for name in _marks(export)}
+            marks = {name.replace(".", "_"): (value, "") for name, value in export.items() if is_mark(name)}
             return marks | {name.replace(".", "_"): (_number(value), "") for name, value in kept.items()}
-        from turbostudy.physics.cfd.gathering import without_unit
+        from turbostudy.tables import without_unit
 
         history = isinstance(export, cfd.History)
         names = export.monitors if history else filter(export.holds_numbers, filter(None, export.header))
+        values: dict[str, tuple[Any, str]]
         values = {without_unit(name): self.value(name, ReadSection(file=pattern)) for name in names}
         if not isinstance(export, cfd.History):
-            values |= {name: (export.texts(name)[-1], "") for name in _marks(export.header) if name not in values}
+            worded = (name for name in map(without_unit, export.header) if is_mark(name) and name not in values)
+            values |= {name: (export.texts(name)[-1], "") for name in worded}
         return values
 
     def value(self, name: str, read: ReadSection) -> tuple[float, str]:
@@ -135,11 +136,6 @@ class RunFiles:
         elif len(export) > 1 and read.reduce is None:
             raise InputError(f"{read.file}: has {len(export)} rows; say which with `row` or `reduce`")
         return _reduced(label, export.numbers(label), read, "last"), export.unit(label)
-
-
-def _marks(names: Iterable[str]) -> list[str]:
-    """The keys or columns whose text can say that the run failed."""
-    return [name for name in names if name.casefold() in (*FLAGS, "status")]
 
 
 def _is_number(text: str) -> bool:

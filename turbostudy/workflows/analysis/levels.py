@@ -28,7 +28,7 @@ def compare_levels(case: Case, findings: Findings) -> None:
     factors = design.points.drop(columns=noise)
     if doe.is_balanced(factors):
         findings.summary["factorial"] = {
-            name: _response(case, factors, name, bool(noise)) for name in case.modelled or case.responses
+            name: _response(case, factors, name, noise) for name in case.modelled or case.responses
         }
     elif case.sensitivity.signal_to_noise:
         findings.summary["notes"].append(
@@ -41,13 +41,13 @@ def _aim(case: Case, name: str) -> Aim | None:
     return case.sensitivity.signal_to_noise.get(name, sought)
 
 
-def _response(case: Case, factors: pd.DataFrame, name: str, outer: bool) -> dict[str, Any]:
-    """A *cell* is the runs at one setting of the factors: its replicates, or its pass through the `outer` array.
+def _response(case: Case, factors: pd.DataFrame, name: str, noise: list[str]) -> dict[str, Any]:
+    """A *cell* is the runs at one setting of the factors: its replicates, or its pass through the `noise` factors.
 
     Replicates measure error, so ANOVA takes them one by one. Noise is set on purpose, so it takes their mean,
     and a cell that lacks part of the outer array has no value.
     """
-    runs, aim = case.runs.set_index("run"), _aim(case, name)
+    runs, aim, outer = case.runs.set_index("run"), _aim(case, name), bool(noise)
     y, later = runs.loc[factors.index, name], runs.drop(index=factors.index).dropna(subset=[name])
     codes = y.groupby([column for _, column in factors.items()], observed=True, sort=False).ngroup().to_numpy()
     cells = np.split(y.to_numpy()[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
@@ -65,9 +65,12 @@ def _response(case: Case, factors: pd.DataFrame, name: str, outer: bool) -> dict
             return {"withheld": str(reason)}
         for each in found["confirmation"]:
             made = later.loc[_at(later, each["levels"], factors), name]
+            if (runs.loc[made.index, noise].nunique() < runs.loc[factors.index, noise].nunique()).any():
+                continue  # the prediction is for every level of the noise
             with suppress(InputError):  # they may have no ratio
                 if np.isfinite(value := of(made.to_numpy())):
                     each["made"] = {"runs": made.index.tolist(), "observed": value}
+                    each["made"] |= {} if by_cell or len(made) < 2 else {"range": float(np.ptp(made))}
         return found
 
     senses = [True, False] if aim is None else {"larger": [True], "smaller": [False], "nominal": []}[aim]

@@ -36,6 +36,7 @@ def set_aside_diverged(case: Case, findings: Findings) -> dict[str, list[dict[st
     if parts:
         findings.summary["notes"].append(
             f"Set aside as diverged, and kept out of the models and the ranking of runs: {'; '.join(parts)}."
+            + (" If they are real, write set_aside = false under [surrogate]." if case.witnesses is None else "")
         )
     return found
 
@@ -47,6 +48,9 @@ def _diverged(case: Case, rows: pd.Index, names: list[str]) -> pd.DataFrame:
         values = pd.concat([values, case.witnesses.loc[rows].iloc[:, :_MOST_WITNESSES]], axis=1)
     marks = find_diverged(case.runs.loc[rows, case.space.names], values)
     diverged = pd.DataFrame(marks[:, : len(names)], columns=names)
+    # A run that the user added checks a prediction, so a surprise there is its very finding.
+    added = pd.Series(case.stages, index=case.runs.index)[rows].eq("added").to_numpy()
+    diverged &= ~(added[:, None] & (values[names].abs() < 3 * values[names].abs().median()).to_numpy())
     for name, formula in case.derived.items():
         if name in names:
             diverged[name] |= diverged.filter(formula.names).any(axis=1)
