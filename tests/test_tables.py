@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from turbostudy.errors import InputError
-from turbostudy.tables import read_table, write_table
+from turbostudy.spreadsheets import write_table
+from turbostudy.tables import read_table
 
 CLEAN = "angle,profile,loss\n20.5,c4,0.031\n1250.25,dca,0.042\n30,c4,\n"
 

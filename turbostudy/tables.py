@@ -5,8 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -18,10 +17,10 @@ import pandas as pd
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, hint
-from turbostudy.files import read_text, replacing
+from turbostudy.files import read_text
+from turbostudy.spreadsheets import WORKBOOKS, as_typed, workbook_rows
 
 MAX_BYTES = 500_000_000
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _NO_VALUE = {"", "NA", "#N/A", "NaN", "nan"}
 _NO_NUMBER = re.compile(r"[-+]?(nan|inf(inity)?)|n/?a|null|[-–—]*|#(N/A|NAME\?|[A-Z/0]+!)", re.IGNORECASE)
 _SUMMARY = re.compile(r"((grand )?totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?|st(d|dev)?\.?( ?dev)?):?")
@@ -29,7 +28,6 @@ _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eEdD][-+]?\d+)
 _NUMBER_WITH_UNIT = re.compile(_NUMBER.pattern + r"\s*(%|°|\s\S+)?")
 _EITHER_MARK = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT_IN_HEADER = re.compile(r"(.+?)\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SAMPLE_ROWS = 200
 
 Row = tuple[int, tuple[str, ...]]  # the line number and the cells; the garbage collector passes over tuples of text
@@ -89,13 +87,13 @@ class Table:
     def texts(self, name: str) -> list[str]:
         index = self.index(name)
         cells = [row[index] for row in self.rows]
-        return list(map(_as_typed, cells)) if "'" in "".join(cells) else cells
+        return list(map(as_typed, cells)) if "'" in "".join(cells) else cells
 
     def holds_numbers(self, name: str) -> bool:
         """Whether at least half of the filled cells are numbers, so that any other text is a slip."""
         index = self.index(name)
         filled = (row[index] for row in self.rows if not _NO_NUMBER.fullmatch(row[index]))
-        cells = list(map(_as_typed, islice(filled, _SAMPLE_ROWS)))
+        cells = list(map(as_typed, islice(filled, _SAMPLE_ROWS)))
         return 2 * sum(bool(_NUMBER_WITH_UNIT.fullmatch(cell)) for cell in cells) >= len(cells)
 
     def numbers(self, name: str) -> Floats:
@@ -159,7 +157,7 @@ def read_table(path: str | Path) -> Table:
     path = Path(path)
     if path.is_file() and path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: is over {MAX_BYTES // 10**6} MB; keep only the rows and columns needed")
-    found = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
+    found = workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
     rows = [row for row in found if any(row[1])]
     if len(rows) < 2:
         raise InputError(f"{path}: needs a header row and at least one row of values")
@@ -180,49 +178,7 @@ def read_table(path: str | Path) -> Table:
             )
     every = (header, units, *(cells for _, cells in body))
     header, units, *padded = (cells if len(cells) == width else (cells + ("",) * width)[:width] for cells in every)
-    return Table(path, list(map(_as_typed, header)), list(units), padded, [line for line, _ in body])
-
-
-def write_table(path: Path, frame: pd.DataFrame) -> None:
-    """Write a workbook if the name ends in .xlsx, or else CSV.
-
-    In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe.
-    """
-    if path.suffix.lower() == ".xlsx":
-        write_workbook(path, {"Table": frame})
-        return
-    safe = frame.rename(columns=as_spreadsheet_text)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].astype(object).map(as_spreadsheet_text)
-    with replacing(path) as scratch:
-        safe.to_csv(scratch, index=False)
-
-
-def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
-    """A sheet a table. Text is always stored as text, never as a formula or a link."""
-    import xlsxwriter
-
-    with replacing(path) as scratch, scratch.open("wb") as file, xlsxwriter.Workbook(file) as book:
-        bold = book.add_format({"bold": True})
-        for name, frame in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell) if cell[2] else 0)
-            sheet.write_row(0, 0, list(map(str, frame.columns)), bold)
-            filled = frame.astype(object).where(frame.notna(), None)
-            for row, cells in enumerate(filled.itertuples(index=False), 1):
-                sheet.write_row(row, 0, cells)
-            for column, header in enumerate(frame.columns):
-                sheet.set_column(column, column, max(len(str(header)) + 2, 12))
-            sheet.freeze_panes(1, 0)
-
-
-def as_spreadsheet_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
-
-
-def _as_typed(cell: str) -> str:
-    """Undoes `as_spreadsheet_text`."""
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+    return Table(path, list(map(as_typed, header)), list(units), padded, [line for line, _ in body])
 
 
 def is_blank(cell: str) -> bool:
@@ -298,35 +254,3 @@ def _text_rows(path: Path) -> Iterable[Row]:
     except csv.Error as error:
         raise InputError(f"{path}: is not a readable table ({error}); look for an unclosed quote") from None
     return rows[1:] if text.startswith("sep=") else rows
-
-
-@contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        yield CalamineWorkbook.from_path(path)
-    except (CalamineError, OSError) as error:
-        raise InputError(f"{path}: cannot be read as a workbook ({error})") from None
-
-
-def sheet_names(path: Path) -> list[str]:
-    """None for a text table."""
-    if path.suffix.lower() not in WORKBOOKS:
-        return []
-    with _workbook(path) as book:
-        return book.sheet_names
-
-
-def _workbook_rows(path: Path) -> Iterable[Row]:
-    from python_calamine import SheetVisibleEnum
-
-    with _workbook(path) as book:
-        shown = [each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata]
-        sheet = book.get_sheet_by_index(int(np.argmax(shown)), load_merged_cells=False)
-    cells_by_row = sheet.to_python(skip_empty_area=False)
-    return [(line, tuple(map(_cell_text, cells))) for line, cells in enumerate(cells_by_row, 1)]
-
-
-def _cell_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else unicodedata.normalize("NFC", str(cell).strip())

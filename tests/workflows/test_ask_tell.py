@@ -3,9 +3,9 @@ import pytest
 
 import turbostudy
 from turbostudy import InputError
+from turbostudy.spreadsheets import write_workbook
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.run_table import run_table
-from turbostudy.tables import write_workbook
 from turbostudy.workflows import report
 
 STUDY = """

@@ -15,9 +15,9 @@ import pandas as pd
 from turbostudy import surrogates
 from turbostudy.errors import InputError
 from turbostudy.files import make_folder, read_text, write_text
+from turbostudy.spreadsheets import write_table
 from turbostudy.studies.folders import results_folder
 from turbostudy.surrogates.posterior import Z_95
-from turbostudy.tables import write_table
 
 FORMAT_VERSION = 1
 FILE_NAMES = (

@@ -36,10 +36,10 @@ def ask(
         raise InputError(f"{path}: must end in {' or '.join(_SUFFIXES)}")
 
     from turbostudy.files import make_folder
+    from turbostudy.spreadsheets import write_table
     from turbostudy.studies.driver import prepare_coarse
     from turbostudy.studies.results import protect
     from turbostudy.studies.session import running
-    from turbostudy.tables import write_table
 
     with progress.shown(), running(setup, folder) as planner:
         journal = planner.journal
@@ -88,8 +88,8 @@ def _sheet(setup: Setup, journal: Journal, runs: list[Run]) -> pd.DataFrame:
 
 def _spare_untold(path: Path, setup: Setup, journal: Journal) -> None:
     """Refuse to write over a file, unless it is an earlier sheet with nothing in it that the journal lacks."""
+    from turbostudy.spreadsheets import sheet_names
     from turbostudy.studies.told import Told
-    from turbostudy.tables import sheet_names
 
     if not path.exists() or len(path.read_bytes().strip().splitlines()) < 2:
         return

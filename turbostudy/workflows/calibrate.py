@@ -16,7 +16,7 @@ from turbostudy.progress import shown
 from turbostudy.reports.drawing import section
 from turbostudy.reports.page import write_page
 from turbostudy.reports.sections.compressor import score_sentence, score_table
-from turbostudy.tables import write_table
+from turbostudy.spreadsheets import write_table
 from turbostudy.workflows.map import familiarity, output_folder
 from turbostudy.workflows.train import model_section
 

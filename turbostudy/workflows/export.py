@@ -9,8 +9,8 @@ from turbostudy.errors import InputError
 from turbostudy.files import make_folder, write_text
 from turbostudy.reports.verdict import model_sentence
 from turbostudy.reports.wording import label
+from turbostudy.spreadsheets import write_workbook
 from turbostudy.studies.results import Result
-from turbostudy.tables import write_workbook
 
 _DEFAULT_NAMES = ("surrogate.py", "surrogate.c", "runs.xlsx")
 

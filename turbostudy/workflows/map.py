@@ -20,7 +20,7 @@ from turbostudy.reports.drawing import section
 from turbostudy.reports.page import write_page
 from turbostudy.reports.sections.compressor import score_sentence, score_table
 from turbostudy.reports.wording import counted
-from turbostudy.tables import write_table
+from turbostudy.spreadsheets import write_table
 
 _MOST_CAUSES = 10  # in the report; comparison.csv has them all
 

@@ -9,9 +9,10 @@ from turbostudy.errors import InputError
 from turbostudy.files import make_folder
 from turbostudy.reports.verdict import model_sentence
 from turbostudy.reports.wording import counted
+from turbostudy.spreadsheets import write_table
 from turbostudy.studies.columns import read_variable
 from turbostudy.studies.results import Result
-from turbostudy.tables import Table, read_table, write_table
+from turbostudy.tables import Table, read_table
 
 
 def predict(target: Path, table: Path, to: Path | None = None, out: Path | None = None) -> list[str]:

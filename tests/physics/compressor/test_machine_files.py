@@ -14,7 +14,7 @@ from turbostudy.physics.compressor.element_tables import machine_elements
 from turbostudy.physics.compressor.machine_file import SHIPPED, shipped_machines
 from turbostudy.physics.compressor.measurements import measured_points
 from turbostudy.physics.compressor.plausibility import loose_ends
-from turbostudy.tables import write_table
+from turbostudy.spreadsheets import write_table
 
 
 @pytest.fixture

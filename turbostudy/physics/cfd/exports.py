@@ -13,7 +13,8 @@ from turbostudy.errors import InputError
 from turbostudy.files import read_text
 from turbostudy.physics.cfd import design_tables, openfoam
 from turbostudy.physics.cfd.history import History, Monitor
-from turbostudy.tables import MAX_BYTES, WORKBOOKS, Table, read_table
+from turbostudy.spreadsheets import WORKBOOKS
+from turbostudy.tables import MAX_BYTES, Table, read_table
 
 _AXIS = re.compile(
     r"((inner|outer|time)_)?iter(ation)?s?|(physical |flow[- ]|cur_)?time|(accumulated )?time ?steps?|steps?", re.I

@@ -13,7 +13,8 @@ from turbostudy.physics.cfd import openfoam
 from turbostudy.physics.cfd.exports import read_export
 from turbostudy.physics.cfd.history import History, Monitor
 from turbostudy.physics.cfd.json_values import read_json
-from turbostudy.tables import WORKBOOKS, Table, without_unit
+from turbostudy.spreadsheets import WORKBOOKS
+from turbostudy.tables import Table, without_unit
 
 _SUFFIXES = (".csv", ".tsv", ".out", ".dat", ".json", *WORKBOOKS)
 _FLUENT_RESTART = re.compile(r"(?<=-rfile)(_\d+)+$")

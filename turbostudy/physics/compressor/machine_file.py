@@ -14,7 +14,8 @@ from turbostudy.physics.compressor.blade_tables import read_row, read_wall
 from turbostudy.physics.compressor.machine import USUAL_CLEARANCE, Machine, Row
 from turbostudy.physics.compressor.plausibility import check_machine
 from turbostudy.settings import Count, Number, Section, explained, read_toml
-from turbostudy.tables import WORKBOOKS, read_table
+from turbostudy.spreadsheets import WORKBOOKS
+from turbostudy.tables import read_table
 from turbostudy.units import convert
 
 SHIPPED = Path(__file__).parent / "machines"

@@ -28,7 +28,7 @@ from turbostudy.reports.blocks import Section, Table
 from turbostudy.reports.drawing import frame_table, section
 from turbostudy.reports.page import write_page
 from turbostudy.reports.sections.compressor import score_sentence, score_table
-from turbostudy.tables import write_table
+from turbostudy.spreadsheets import write_table
 from turbostudy.workflows.train import error_tables, model_section
 
 _MODELS = ("SVR", "GPR")

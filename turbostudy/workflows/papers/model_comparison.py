@@ -18,8 +18,9 @@ from turbostudy.reports.drawing import frame_table
 from turbostudy.reports.figures import literal
 from turbostudy.reports.page import write_page
 from turbostudy.reports.wording import counted, number
+from turbostudy.spreadsheets import write_table
 from turbostudy.surrogates import MultiOutputGP
-from turbostudy.tables import read_table, write_table
+from turbostudy.tables import read_table
 from turbostudy.workflows.papers import comparison_protocol as protocol
 
 _Counts = Annotated[list[settings.Count], Field(min_length=1)]
