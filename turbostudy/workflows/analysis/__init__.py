@@ -6,6 +6,7 @@ from platform import python_version
 
 from turbostudy.reports import write_report
 from turbostudy.studies.results import Result
+from turbostudy.threads import blas_threads_for
 from turbostudy.workflows.analysis.case import Case, Findings
 from turbostudy.workflows.analysis.failures import locate_failures
 from turbostudy.workflows.analysis.levels import compare_levels
@@ -50,8 +51,9 @@ def conclude(case: Case, folder: Path) -> Result:
         },
         details={"stages": case.stages},
     )
-    for step in _STEPS:
-        step(case, findings)
+    with blas_threads_for(0):  # a large fit takes its threads back
+        for step in _STEPS:
+            step(case, findings)
     result = Result.store(folder, case.runs, findings.summary, findings.details, findings.models)
     write_report(result)
     return result
