@@ -93,9 +93,9 @@ def named_in(page):
 def test_the_references_name_every_command_option_and_public_name():
     options = {(each.secondary_opts or each.opts)[0] for command in COMMANDS.values() for each in command.params}
     assert {*COMMANDS, *(each for each in options if each.startswith("--"))} - named_in("command-line.md") == set()
-    for stub in (ROOT / "turbostudy").rglob("__init__.pyi"):
-        if stub.parent.name != "studies":
-            package = import_module(".".join(stub.parent.relative_to(ROOT).parts))
+    for file in (ROOT / "turbostudy").rglob("__init__.py"):
+        if "lazy from" in file.read_text(encoding="utf-8") and file.parent.name != "studies":
+            package = import_module(".".join(file.parent.relative_to(ROOT).parts))
             assert set(package.__all__) - named_in("python.md") == set()
 
 

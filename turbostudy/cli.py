@@ -5,11 +5,26 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
+lazy from importlib import metadata
 
 import typer
 
 import turbostudy
 from turbostudy.errors import InputError, RunFailed, StudyStopped
+lazy from turbostudy.reports.verdict import summary_lines
+lazy from turbostudy.studies import examples
+lazy from turbostudy.studies.schema import study_schema
+lazy from turbostudy.workflows.calibrate import calibrate_machine
+lazy from turbostudy.workflows.check import check as check_study
+lazy from turbostudy.workflows.demo import demo as run_demo
+lazy from turbostudy.workflows.export import export as export_results
+lazy from turbostudy.workflows.geometry import geometry as write_geometry
+lazy from turbostudy.workflows.map import write_map
+lazy from turbostudy.workflows.predict import predict as predict_table
+lazy from turbostudy.workflows.report import report as write_results
+lazy from turbostudy.workflows.status import status as read_status
+lazy from turbostudy.workflows.train import train_closure
+lazy from turbostudy.workflows.trial import trial as run_trial
 
 app = typer.Typer(
     help="Design of experiments, surrogates, sensitivity and optimisation for turbomachinery.",
@@ -32,7 +47,6 @@ def _print(lines: Iterable[str]) -> None:
 
 
 def _finish(result: Any) -> None:
-    from turbostudy.reports.verdict import summary_lines
 
     _print(summary_lines(result))
     if not result.summary["runs"]["ok"] and not result.summary["runs"]["pending"]:
@@ -41,9 +55,7 @@ def _finish(result: Any) -> None:
 
 def _version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"turbostudy {version('turbostudy')}")
+        typer.echo(f"turbostudy {metadata.version('turbostudy')}")
         raise typer.Exit
 
 
@@ -62,13 +74,10 @@ def demo(
     workers: Workers = 1,
 ) -> None:
     """Copy a shipped example here and run it."""
-    from turbostudy.studies import examples
-    from turbostudy.workflows.demo import demo
-
     if list_:
         _print(f"{key:25}{title}" for key, title in examples.titles().items())
         return
-    _print(demo(name, out, workers))
+    _print(run_demo(name, out, workers))
 
 
 @app.command()
@@ -132,9 +141,7 @@ def geometry(
     out: Out = None,
 ) -> None:
     """Write a design's blades for a mesher or CAD."""
-    from turbostudy.workflows.geometry import geometry
-
-    _print(map(str, geometry(study, out, run=run, formats=formats or (), wheel=wheel, unit=unit, to=to)))
+    _print(map(str, write_geometry(study, out, run=run, formats=formats or (), wheel=wheel, unit=unit, to=to)))
 
 
 @app.command()
@@ -163,29 +170,21 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Check a study and say what it would run, without running it."""
-    from turbostudy.workflows.check import check
-
-    _print(check(study, out, scheduler))
+    _print(check_study(study, out, scheduler))
     if trial:
-        from turbostudy.workflows.trial import trial as run_trial
-
         _print(run_trial(study, out, scheduler))
 
 
 @app.command()
 def status(study: StudyOrFolder, out: Out = None) -> None:
     """Say how far a study has come."""
-    from turbostudy.workflows.status import status
-
-    _print(status(study, out))
+    _print(read_status(study, out))
 
 
 @app.command()
 def report(study: StudyOrFolder, out: Out = None) -> None:
     """Write the results and the report from the runs so far."""
-    from turbostudy.workflows.report import report
-
-    _finish(report(study, out))
+    _finish(write_results(study, out))
 
 
 @app.command()
@@ -199,9 +198,7 @@ def predict(
     out: Out = None,
 ) -> None:
     """Predict the responses of new designs, with 95 % intervals."""
-    from turbostudy.workflows.predict import predict
-
-    _print(predict(study, table, to, out))
+    _print(predict_table(study, table, to, out))
 
 
 @app.command()
@@ -214,15 +211,12 @@ def export(
     out: Out = None,
 ) -> None:
     """Write the models as Python or C that stands alone, and the runs as a workbook."""
-    from turbostudy.workflows.export import export
-
-    _print(export(study, files or [], out))
+    _print(export_results(study, files or [], out))
 
 
 @app.command()
 def schema() -> None:
     """Print the study file's JSON schema, for an editor."""
-    from turbostudy.studies.schema import study_schema
 
     typer.echo(json.dumps(study_schema(), indent=2))
 
@@ -245,7 +239,6 @@ def map_(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: NAME_map]")] = None,
 ) -> None:
     """Write an axial compressor's map, as CSV and a report."""
-    from turbostudy.workflows.map import write_map
 
     try:
         wanted = [float(speed) for speed in speeds.replace(",", " ").replace("%", " ").split()]
@@ -265,7 +258,6 @@ def train(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. [default: NAME_closure]")] = None,
 ) -> None:
     """Fit a compressor's loss and deviation closure to test data."""
-    from turbostudy.workflows.train import train_closure
 
     options: dict[str, Any] = {"with_shipped": with_shipped, "trials": trials, "hold_out": hold_out}
     _print(train_closure(table, out, machines=machine or [], closure=closure, **options))
@@ -279,7 +271,6 @@ def calibrate(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="The folder. [default: NAME_calibration]")] = None,
 ) -> None:
     """Fit a compressor to its measured speed lines; or, with MACHINE torque_converter, that to a measured curve."""
-    from turbostudy.workflows.calibrate import calibrate_machine
 
     _print(calibrate_machine(machine, measured, out, closure=closure))
 

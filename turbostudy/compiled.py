@@ -5,15 +5,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from numba.core import event
 
 from turbostudy.progress import task
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class _Notice(event.Listener):
@@ -47,7 +45,7 @@ def _cache_folder(subpackage: str) -> str:
     return str(root / f"{subpackage}-{digest.hexdigest()[:16]}")
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call. Division by zero gives inf or NaN, as in numpy, and the GIL is released.
 
     Constants that compiled code reads must live in a file that holds compiled code.

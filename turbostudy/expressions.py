@@ -164,7 +164,7 @@ def _parse(text: str) -> tuple[ast.expr, list[str]]:
         tree = ast.parse(plain.strip(), mode="eval").body
         ast.unparse(tree)  # whatever nests too deeply for this would fail later
         return tree, quoted
-    except (SyntaxError, RecursionError, ValueError):
+    except SyntaxError, RecursionError, ValueError:
         raise InputError(
             f"'{text}' is not a formula; compare with ==, <= or >=, write numbers without a unit or %, and put "
             "`backticks` round a name that holds spaces or signs"

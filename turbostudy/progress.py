@@ -5,14 +5,15 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 _display: ContextVar[Any] = ContextVar("display", default=None)
 
 
 @contextmanager
 def shown(enabled: bool = True) -> Iterator[None]:
     """Draw the tasks begun inside on standard error, if that is a terminal or a notebook."""
-    from rich import progress
-    from rich.console import Console
 
     console = Console(stderr=True)
     if not (enabled and (console.is_terminal or console.is_jupyter)):

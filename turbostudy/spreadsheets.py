@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import xlsxwriter
+lazy from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from turbostudy.errors import InputError
 from turbostudy.files import replacing
@@ -33,7 +35,6 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
 
 def write_workbook(path: Path, sheets: Mapping[str, pd.DataFrame]) -> None:
     """A sheet a table. Text is always stored as text, never as a formula or a link."""
-    import xlsxwriter
 
     with replacing(path) as scratch, scratch.open("wb") as file, xlsxwriter.Workbook(file) as book:
         bold = book.add_format({"bold": True})
@@ -60,7 +61,6 @@ def as_typed(cell: str) -> str:
 
 @contextmanager
 def _workbook(path: Path) -> Iterator[Any]:
-    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         yield CalamineWorkbook.from_path(path)
@@ -78,7 +78,6 @@ def sheet_names(path: Path) -> list[str]:
 
 def workbook_rows(path: Path) -> list[tuple[int, tuple[str, ...]]]:
     """The first visible sheet's line numbers and cells."""
-    from python_calamine import SheetVisibleEnum
 
     with _workbook(path) as book:
         shown = [each.visible == SheetVisibleEnum.Visible for each in book.sheets_metadata]

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
+lazy import pint
+
 from turbostudy.errors import InputError
 
 Quantity = TypeVar("Quantity")
@@ -55,7 +57,6 @@ _NO_NAME = re.compile(r"^[\d.,]+\s|\d{3}|(\^|\*\*)[-+\d\s()]*(\^|\*\*)")
 
 @cache
 def _registry() -> Any:
-    import pint
 
     return pint.UnitRegistry()
 
@@ -72,7 +73,7 @@ def _unit(name: str) -> Any:
         raise InputError(f"'{name}' is not a known unit; write one such as mm, deg, rpm or N*m") from None
 
 
-def convert(value: Quantity, source: str, target: str) -> Quantity:
+def convert[Quantity](value: Quantity, source: str, target: str) -> Quantity:
     """`value`, a number or an array in `source` units, in `target` units."""
     if source == target:
         return value

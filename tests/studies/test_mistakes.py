@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 
@@ -55,3 +58,15 @@ def test_a_name_that_only_a_run_can_check_costs_one_run_which_is_kept(project, c
     project.edit("eficiency", "efficiency")
     assert command("run", project.study)[0] == 0
     assert len(project.calls) == 12
+
+
+@pytest.mark.parametrize(("verb", "spared"), [("--help", "numpy"), ("status", "numpy"), ("run", "pandas|scipy|numba")])
+def test_a_quick_answer_loads_no_slow_library(project, verb, spared):
+    project.edit("low = 20", "low = 40")
+    command = [sys.executable, "-X", "importtime", "-m", "turbostudy", verb, project.study]
+    loaded = {
+        line.split("|")[-1].strip()
+        for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    }
+    assert "typer" in loaded
+    assert not {name.partition(".")[0] for name in loaded} & set(spared.split("|"))

@@ -6,7 +6,6 @@ from turbostudy import InputError
 from turbostudy.spreadsheets import write_workbook
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.run_table import run_table
-from turbostudy.workflows import report
 
 STUDY = """
 [variables]
@@ -36,7 +35,7 @@ def study(tmp_path):
 @pytest.fixture
 def tell(study, monkeypatch):
     """Tells a frame, a text or a folder, and gives the counts and the runs, without the analysis."""
-    monkeypatch.setattr(report, "conclude_study", lambda setup, journal: run_table(setup, journal).frame)
+    monkeypatch.setattr("turbostudy.workflows.tell.conclude_study", lambda *both: run_table(*both).frame)
 
     def call(results, **options):
         path = study.with_name("results.csv")

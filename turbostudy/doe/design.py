@@ -39,12 +39,12 @@ class Design:
             raise InputError(f"the design has {len(self)} runs but {len(values)} results were given")
         return np.asarray(values, dtype=float)
 
-    def replicated(self, times: int) -> "Design":
+    def replicated(self, times: int) -> Design:
         """The whole design `times` over."""
         check_size(max(len(self), 1) * times, len(self.space))
         return replace(self, points=numbered(pd.concat([self.points] * times)))
 
-    def crossed(self, outer: "Design") -> "Design":
+    def crossed(self, outer: Design) -> Design:
         """Each of these runs at every run of a design over noise variables: Taguchi's outer array."""
         space = Space([*self.space, *outer.space])
         check_size(len(self) * len(outer), len(space), "use fewer levels or fewer noise variables")

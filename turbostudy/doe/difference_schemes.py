@@ -8,6 +8,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+lazy import pydoe
 
 from turbostudy.arrays import Ints
 
@@ -52,7 +53,6 @@ def difference_scheme(rows: int, symbols: int) -> Ints:
 
 
 def _direct(rows: int, symbols: int) -> Ints:
-    import pydoe
 
     prime = prime_of(symbols)
     if rows % symbols:

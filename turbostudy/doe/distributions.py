@@ -1,13 +1,12 @@
 """Carrying scatter in the inputs through to a response."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy import stats
 
 from turbostudy.arrays import Floats, Seed
 from turbostudy.doe.design import Function
@@ -19,7 +18,6 @@ STDS_IN_TOLERANCE = {"normal": 3.0, "lognormal": 3.0, "uniform": 3**0.5, "triang
 
 def toleranced(distribution: str, mean: float, tolerance: float) -> Any:
     """A frozen distribution of scipy.stats. `tolerance` is its half-width, or 3 standard deviations if it has none."""
-    from scipy import stats
 
     std = tolerance / STDS_IN_TOLERANCE[distribution]
     if distribution == "normal":

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+lazy import pydoe
 
 from turbostudy.arrays import Ints
 from turbostudy.doe.sizes import check_size
@@ -94,7 +95,6 @@ def _beam_search(
 
 def plackett_burman(factors: int) -> Ints:
     """Two levels, -1 and +1, in the next multiple of four runs: main effects only."""
-    import pydoe
 
     if not 1 <= factors <= 111:
         raise InputError(f"a Plackett-Burman design takes 1 to 111 factors, not {factors}; use a fractional factorial")

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+lazy from scipy.spatial import KDTree
+lazy from scipy.spatial.distance import cdist
 
 from turbostudy.arrays import Floats, Ints, Seed
 from turbostudy.compiled import compiled
@@ -171,8 +173,6 @@ def _farthest(candidates: Floats, placed: Floats, count: int, rng: np.random.Gen
 
     Where that would take long, they are taken at random.
     """
-    from scipy.spatial import KDTree
-    from scipy.spatial.distance import cdist
 
     if count >= len(candidates):
         return list(range(len(candidates)))

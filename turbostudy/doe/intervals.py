@@ -16,6 +16,7 @@ its own accuracy. The constants are empirical: benchmarks/sensitivity.py measure
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from turbostudy.arrays import Floats
 
@@ -61,7 +62,6 @@ def share_interval(
 
 def batch_ratio(numerators: Floats, denominators: Floats) -> tuple[Floats, Floats]:
     """The ratio of the sums over the first axis, and its 95 % sampling error from the scatter of the batches."""
-    from scipy.special import stdtrit
 
     count = len(numerators)
     ratio = numerators.sum(axis=0) / denominators.sum(axis=0)

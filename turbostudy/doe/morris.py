@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from scipy.spatial.distance import cdist
+lazy from scipy.special import stdtrit
 
 from turbostudy.arrays import Floats, Seed
 from turbostudy.doe.design import Design, Function, numbered
@@ -77,7 +79,6 @@ def _ends(variable: Variable, levels: int, count: int, rng: np.random.Generator)
 
 def _farthest_apart(unit: Floats, count: int) -> Floats:
     """Drop the trajectory nearest to the rest until `count` are left."""
-    from scipy.spatial.distance import cdist
 
     if len(unit) == count:
         return unit
@@ -98,7 +99,6 @@ def morris_effects(design: Design, values: Any, *, error: ModelError | None = No
     large sigma that it acts non-linearly or with others. A group's members move up and down at random, so
     it has only mu_star. A failed run (NaN) drops its two steps only.
     """
-    from scipy.special import stdtrit
 
     if design.kind != "morris":
         raise InputError(f"Morris effects need a Morris design, not one of kind '{design.kind}'")

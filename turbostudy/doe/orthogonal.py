@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+lazy import pydoe
 
 from turbostudy.arrays import Ints
 from turbostudy.doe.design import Design, level_counts, on_levels
@@ -79,7 +80,6 @@ def _find(runs: int, counts: Counts) -> Ints | None:
 
 
 def _offers(runs: int, counts: Counts) -> Iterator[Ints | None]:
-    import pydoe
 
     if runs % math.prod(counts) == 0:
         yield _construct(runs, counts)

@@ -7,6 +7,8 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
+lazy from scipy.spatial.distance import pdist
+lazy from scipy.stats import qmc
 
 from turbostudy.arrays import Floats
 from turbostudy.doe.design import Design
@@ -35,8 +37,6 @@ class Quality:
 
 def design_quality(design: Design) -> Quality:
     """The design's spread, correlation and resolution, and the polynomials that it can fit."""
-    from scipy.spatial.distance import pdist
-    from scipy.stats import qmc
 
     space, distinct = design.space, design.points.drop_duplicates()
     unit = np.clip(np.nan_to_num(space.encode(distinct)), 0, 1)

@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+lazy import pydoe
 
 from turbostudy.arrays import Floats
 from turbostudy.doe.factorial import fractional_factorial
@@ -30,7 +31,6 @@ def central_composite(factors: int, *, star: Literal["faced", "rotatable"] = "fa
 
 def box_behnken(factors: int, *, centre_points: int = 1) -> Floats:
     """Three levels, and no run at a corner (Box and Behnken 1960)."""
-    import pydoe
 
     _require("a Box-Behnken", factors, 3)
     check_size(2 * factors * (factors - 1) + centre_points, factors, "screen the factors first")
@@ -42,7 +42,6 @@ def definitive_screening(factors: int, *, choices: int = 0, centre_points: int =
 
     `choices` more columns, the last, have two levels (Jones and Nachtsheim 2011 and 2013).
     """
-    import pydoe
 
     _require("a definitive screening", factors, 1)
     check_size(2 * (factors + choices) + centre_points, factors + choices)

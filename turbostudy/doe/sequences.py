@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+lazy from scipy.stats import qmc
 
 from turbostudy.arrays import Floats, Seed
 from turbostudy.doe.design import Design, numbered
@@ -15,7 +16,6 @@ _MOST_DRAWN = 8_000_000  # numbers, in the search for allowed designs
 
 def sobol_sequence(runs: int, factors: int, *, seed: Seed = None) -> Floats:
     """(runs, factors) in the unit cube. It is best balanced where `runs` is a power of two."""
-    from scipy.stats import qmc
 
     check_size(runs, factors)
     return qmc.Sobol(factors, rng=np.random.default_rng(seed)).random_base2((int(runs) - 1).bit_length())[:runs]
@@ -23,7 +23,6 @@ def sobol_sequence(runs: int, factors: int, *, seed: Seed = None) -> Floats:
 
 def halton_sequence(runs: int, factors: int, *, seed: Seed = None) -> Floats:
     """(runs, factors) in the unit cube."""
-    from scipy.stats import qmc
 
     check_size(runs, factors)
     return qmc.Halton(factors, rng=np.random.default_rng(seed)).random(runs)

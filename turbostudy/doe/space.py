@@ -1,26 +1,24 @@
 """The design space: the only encoding between variables' values and the unit cube."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas as pd
 
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.doe.variables import Choice, Continuous, Variable
 from turbostudy.errors import InputError
 from turbostudy.expressions import Columns, Limit
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _FEWEST_WALKERS = 200
 _MOST_STEPS = 600
 _STEPS_INSIDE = 100
+
+type _Pool = pd.DataFrame | None  # a dataclass would load pandas to read this annotation
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,7 @@ class Space:
 
     variables: Sequence[Variable]
     limits: Sequence[Limit] = ()
-    pool: pd.DataFrame | None = None
+    pool: _Pool = None
 
     def __post_init__(self) -> None:
         if not self.variables or len(set(self.names)) < len(self.names):
@@ -62,7 +60,6 @@ class Space:
         return {variable.name: variable.decode(unit[:, index]) for index, variable in enumerate(self)}
 
     def decode(self, unit: Floats) -> pd.DataFrame:
-        import pandas as pd
 
         return pd.DataFrame(self.columns(unit))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+lazy import pandas as pd
 
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
@@ -114,7 +115,6 @@ class Choice(_Discrete):
     """Options with no order."""
 
     def decode(self, unit: Floats) -> Any:
-        import pandas as pd
 
         return pd.Categorical.from_codes(self.level(unit), categories=list(self.values))
 

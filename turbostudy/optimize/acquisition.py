@@ -106,7 +106,7 @@ class Acquisition:
         if self._objectives > 1 or self._spent >= _POLISH_FROM or not self._held.any() or self.history.robust:
             return found
         unit, costs = self._unit[self._held], self._costs[self._held, 0]
-        if not self._settles(found, costs.min()):
+        if not self._settles(found, float(costs.min())):
             return found
         for basin in islice(other_basins(unit, costs, lambda new: self._cost(self.space.columns(new))), 3):
             if not self._settles(other := self._search(rng, basin), basin.cost) and self.is_open(other)[0]:

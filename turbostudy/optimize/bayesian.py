@@ -75,7 +75,7 @@ def _without_absurd_values(history: History) -> History:
 
 
 def _can_model(history: History) -> bool:
-    return np.isfinite(history.values).all(axis=1).sum() >= FEWEST_RUNS
+    return int(np.isfinite(history.values).all(axis=1).sum()) >= FEWEST_RUNS
 
 
 def _outlook(history: History) -> Beliefs | RobustOutlook:

@@ -1,7 +1,5 @@
 """What the runs so far say about one quantity: a Gaussian process that is cheap to keep up to date."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """What is wanted: the one place that decides feasibility, the front and the best run."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
@@ -11,6 +9,7 @@ import numpy as np
 from turbostudy.arrays import Floats, Ints, Mask
 from turbostudy.errors import InputError
 from turbostudy.expressions import Limit, parse_limits
+lazy from turbostudy.optimize.front import hypervolume, non_dominated, spans, spread_out
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +77,6 @@ class Goal:
 
     def front(self, runs: pd.DataFrame) -> Ints:
         """The feasible runs that no other beats, best first in the first objective."""
-        from turbostudy.optimize.front import non_dominated
 
         feasible = np.flatnonzero(self.feasible(runs))
         if not self.objectives:
@@ -89,7 +87,6 @@ class Goal:
 
     def recommended(self, runs: pd.DataFrame, baseline: Floats | None = None) -> int | None:
         """The run of the front nearest its ideal corner, of those no worse than the baseline's costs if any are."""
-        from turbostudy.optimize.front import spans
 
         front = self.front(runs)
         if not len(front) or not self.objectives:
@@ -111,7 +108,6 @@ class Goal:
 
     def reference(self, runs: pd.DataFrame) -> Floats:
         """The costs that hypervolumes are measured from: a tenth beyond the worst feasible run."""
-        from turbostudy.optimize.front import spans
 
         costs = self.costs(runs)[self.feasible(runs)]
         return costs.max(axis=0) + 0.1 * spans(costs)
@@ -122,7 +118,6 @@ class Goal:
         The value is the objective itself if there is one. Otherwise it is the hypervolume as a share of
         the final one, all against one `reference`.
         """
-        from turbostudy.optimize.front import hypervolume, non_dominated, spread_out
 
         feasible = np.flatnonzero(self.feasible(runs))
         if not len(feasible) or not self.objectives:

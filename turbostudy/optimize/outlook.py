@@ -1,7 +1,5 @@
 """What is expected of untried designs: their costs, and their chance of running and meeting every limit."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol, Self

@@ -1,7 +1,5 @@
 """The contract between a study and whatever chooses its next runs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol

@@ -1,7 +1,5 @@
 """Robust design: how a response scatters when the variables stray within their tolerances, by surrogates."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache

@@ -1,5 +1,8 @@
 """The study file, evaluators, executors, the journal and stored results."""
 
-import lazy_loader
+lazy from turbostudy.studies.journal import Journal
+lazy from turbostudy.studies.outcome import Outcome
+lazy from turbostudy.studies.results import Result
+lazy from turbostudy.studies.study import Study
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["Journal", "Outcome", "Result", "Study"]

@@ -15,6 +15,8 @@ from turbostudy.studies.responses import baseline_values
 from turbostudy.studies.run_table import returned_names, run_table
 from turbostudy.studies.setup import Setup
 from turbostudy.units import convert
+lazy from turbostudy.studies.driver import drive
+lazy from turbostudy.studies.session import running
 
 FOLDER_NAME = "coarse"
 _MOST_RUNS = 400
@@ -38,8 +40,6 @@ class CoarseRuns:
 
     def explore(self, history: Callable[[], optimize.History], budget: int) -> None:
         """Finish what is planned, then make coarse runs for as long as they are worth more than a fine one."""
-        from turbostudy.studies.driver import drive
-        from turbostudy.studies.session import running
 
         def wanted() -> pd.DataFrame:
             if returned := returned_names(self._journal):

@@ -1,7 +1,5 @@
 """A variable's values from a user's table."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np

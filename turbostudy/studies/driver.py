@@ -17,6 +17,8 @@ from turbostudy.studies.planner import Planner
 from turbostudy.studies.responses import BASELINE
 from turbostudy.studies.run_table import returned_names, run_table
 from turbostudy.studies.setbacks import FalseStart, Waiting
+lazy from turbostudy.studies.executors.cluster import DaskExecutor
+lazy from turbostudy.studies.executors.processes import ProcessExecutor
 
 _QUICK_TASKS, _VECTOR_TASKS = 32, 4096  # in one order
 
@@ -69,10 +71,7 @@ def _executor(planner: Planner, workers: int, scheduler: str | None) -> Executor
         return InlineExecutor(evaluator, folder)
     (folder / FOLDER_NAME).mkdir(exist_ok=True)
     if where is None:
-        from turbostudy.studies.executors.processes import ProcessExecutor
-
         return ProcessExecutor(evaluator, folder, workers)
-    from turbostudy.studies.executors.cluster import DaskExecutor
 
     return DaskExecutor(evaluator, folder, where, workers if workers > 1 else None)
 

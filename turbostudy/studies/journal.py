@@ -21,6 +21,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+lazy from filelock import FileLock, Timeout
+
 from turbostudy.errors import InputError
 from turbostudy.files import make_folder
 from turbostudy.studies.outcome import Outcome, Record
@@ -77,7 +79,7 @@ class Journal:
         with _without_collection():
             try:
                 records = json.loads(b"[%b]" % b",".join(lines))  # twice as fast as a line at a time
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 records = []
             for number, line in enumerate(lines, 1):
                 try:
@@ -85,7 +87,7 @@ class Journal:
                         journal._apply(records[number - 1] if len(records) == len(lines) else json.loads(line))
                 except InputError:
                     raise
-                except (ValueError, KeyError, TypeError, RecursionError):
+                except ValueError, KeyError, TypeError, RecursionError:
                     raise InputError(
                         f"{journal.path}, line {number}: is damaged; restore the file from a backup, or mend that "
                         "line. If it is a run's outcome, deleting it costs only that run"
@@ -219,7 +221,6 @@ class Journal:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Be the only writer in this folder."""
-    from filelock import FileLock, Timeout
 
     make_folder(folder)
     lock = FileLock(folder / ".lock", timeout=0.2)

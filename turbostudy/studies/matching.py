@@ -80,7 +80,7 @@ def match_runs(table: Table, setup: Setup, journal: Journal) -> Matches:
     return Matches(runs, set(designs.headers.values()), dict(sorted(added.items())))
 
 
-def _by_values(table: Table, designs: "_Designs", journal: Journal) -> list[int]:
+def _by_values(table: Table, designs: _Designs, journal: Journal) -> list[int]:
     """Rows that repeat a replicated design go to its runs in turn.
 
     First comes a run that has the row's results, then one that this file has told before, then one that is waiting.

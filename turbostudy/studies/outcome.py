@@ -122,5 +122,5 @@ def _spells_number(text: str) -> bool:
 def _number(value: Any) -> float:
     try:
         return math.nan if isinstance(value, str) else float(value.item() if hasattr(value, "item") else value)
-    except (TypeError, ValueError, OverflowError, RuntimeError):
+    except TypeError, ValueError, OverflowError, RuntimeError:
         return math.nan

@@ -17,6 +17,7 @@ from turbostudy.studies.journal import Journal, Record, Run
 from turbostudy.studies.run_table import designs_frame, run_table
 from turbostudy.studies.sections.design import Adaptive, DesignSection, Replicable
 from turbostudy.studies.setup import Setup
+lazy from turbostudy.studies.adaptive import batch_size, next_designs
 
 _DEFAULT_VALIDATION_RUNS = 10
 
@@ -105,7 +106,6 @@ class Planner:
         if self.feed is not None:
             self._adapted = not (fed := self.plan("optimize", self.feed()))
             return fed
-        from turbostudy.studies.adaptive import batch_size, next_designs
 
         setup, journal, section = self.setup, self.journal, self.setup.study.design
         assert isinstance(section, Adaptive)

@@ -1,7 +1,5 @@
 """A study's responses: those that the evaluator returns, and those derived from them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING, Any

@@ -70,7 +70,7 @@ class Result:
         self.summary: dict[str, Any] = self._read("summary.json")
 
     @classmethod
-    def of(cls, target: str | Path, out: str | Path | None = None) -> "Result":
+    def of(cls, target: str | Path, out: str | Path | None = None) -> Result:
         """The results of a study file, or those in a results folder."""
         folder = results_folder(Path(target), out)
         if not (folder / "summary.json").is_file():
@@ -85,7 +85,7 @@ class Result:
         summary: dict[str, Any],
         details: dict[str, Any],
         models: dict[str, Any],
-    ) -> "Result":
+    ) -> Result:
         """`summary` holds the findings, and `details` what only figures need."""
         make_folder(folder)
         write_table(folder / "runs.csv", runs)
@@ -105,7 +105,7 @@ class Result:
         try:
             content = json.loads(read_text(self.folder / name))
             version = content["version"]
-        except (json.JSONDecodeError, KeyError, TypeError):
+        except json.JSONDecodeError, KeyError, TypeError:
             raise InputError(f"{self.folder / name}: is damaged; delete it and run again to rebuild it") from None
         if version > FORMAT_VERSION:
             raise InputError(f"{self.folder / name}: was written by a newer turbostudy; upgrade to open it")

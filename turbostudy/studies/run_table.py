@@ -1,7 +1,5 @@
 """The journal as a table of runs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A study checked and made ready: its space, goal, responses and evaluator."""
 
-from __future__ import annotations
-
 import zlib
 from collections import Counter
 from collections.abc import Iterable

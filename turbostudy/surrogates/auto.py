@@ -1,7 +1,5 @@
 """The model to use when there is no reason to prefer another: Gaussian processes, averaged by their evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any

@@ -77,7 +77,7 @@ class Surrogate(RegressorMixin, BaseEstimator):
             self.predictors_ = self._fit_responses(features, responses, linked)
         return self
 
-    def without_each_fold(self, X: Any, y: Floats, groups: Ints, folds: Ints, **options: Any) -> Iterator["Surrogate"]:
+    def without_each_fold(self, X: Any, y: Floats, groups: Ints, folds: Ints, **options: Any) -> Iterator[Surrogate]:
         """A copy for each fold in turn, which owes nothing to that fold's rows."""
         for kept in (folds != fold for fold in np.unique(folds)):
             yield clone(self).fit(X[kept], y[kept], groups=groups[kept], **options)

@@ -107,7 +107,7 @@ class Form:
             shared[slot, slot] = each.shared**2
         return centre, np.linalg.inv(shared + np.diag(spread**2)), low, high
 
-    def starting_from(self, earlier: "Covariance | None") -> "Covariance":
+    def starting_from(self, earlier: Covariance | None) -> Covariance:
         """Where a search starts: at `earlier`, as far as its form has the same parts."""
         parameters = self.prior[0].copy()
         parameters[self.slots["nugget"]] = -4.0

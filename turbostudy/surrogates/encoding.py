@@ -116,7 +116,7 @@ class Encoder:
         ratios = np.log1p(self.span / np.where(self.low > 0, self.low, np.inf))
         return np.minimum(ratios, 3.0)[self.sources]
 
-    def only(self, kept: Iterable[bool]) -> "Encoder":
+    def only(self, kept: Iterable[bool]) -> Encoder:
         """For some of the inputs."""
         kept = list(kept)
         names = None if self.names is None else list(compress(self.names, kept))

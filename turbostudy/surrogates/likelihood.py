@@ -76,7 +76,7 @@ class Likelihood:
             + self._pull @ (covariance.parameters - centre)
         )
 
-    def at(self, parameters: Floats) -> "Likelihood":
+    def at(self, parameters: Floats) -> Likelihood:
         return Likelihood(Covariance(self.covariance.form, parameters), self.features, self.y, self.noise)
 
     @cached_property

@@ -190,7 +190,7 @@ class MultiOutputGP(Surrogate):
         alone = [sample.kriging(each) for sample, each in zip(samples, found, strict=True)]
         warped = [each.scale(each.y) for each in alone]
         spreads = [float(each.std()) or 1.0 for each in warped]
-        standard = [(each - each.mean()) / spread for each, spread in zip(warped, spreads, strict=True)]
+        standard: list[Floats] = [(y - y.mean()) / spread for y, spread in zip(warped, spreads, strict=True)]
         sizes = np.clip(
             [each.variance / (each.factor * spread) ** 2 for each, spread in zip(found, spreads, strict=True)],
             1e-6,

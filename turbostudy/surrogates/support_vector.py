@@ -58,7 +58,7 @@ class SupportVectors:
 class _Trials:
     """Fits to a standardised response, with some rows held out. Each starts from the last if only C has grown since."""
 
-    def __init__(self, model: "SupportVector", features: Floats, y: Floats, masks: list[Mask]) -> None:
+    def __init__(self, model: SupportVector, features: Floats, y: Floats, masks: list[Mask]) -> None:
         self.model, self.features, self.y, self.masks = model, features, y, masks
         self.gamma, self.last = np.nan, dict.fromkeys(("gamma", "C", "epsilon"), np.nan)
         self.weights = np.zeros((len(masks), len(y)))

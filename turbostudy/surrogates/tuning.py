@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+lazy import optuna
+lazy from optuna.distributions import FloatDistribution, IntDistribution
 
 from turbostudy.arrays import Floats
 from turbostudy.surrogates.storage import stored
@@ -67,8 +69,6 @@ def grid_search(error: Callable[[Settings], float], ranges: Ranges, fine_points:
 
 def tpe_search(error: Callable[[Settings], float], ranges: Ranges, trials: int, seed: int) -> Tuning:
     """The tree-structured Parzen estimator (Bergstra, Bardenet, Bengio and Kégl 2011), as optuna has it."""
-    import optuna
-    from optuna.distributions import FloatDistribution, IntDistribution
 
     distributions: dict = {
         name: IntDistribution(int(low), int(high), log=True)

@@ -65,7 +65,7 @@ class HeldOut:
         known = ~np.isnan(self.observed)
         return Scores.of(self.observed[known], self.mean[known], self.std[known])
 
-    def only(self, response: int) -> "HeldOut":
+    def only(self, response: int) -> HeldOut:
         """One of several responses, on the rows where it is known."""
         rows = ~np.isnan(self.observed[:, response])
         observed, mean, std = (each[rows, response] for each in (self.observed, self.mean, self.std))
@@ -107,6 +107,6 @@ def choose(candidates: Sequence[HeldOut]) -> tuple[int, HeldOut]:
     mean, std = first.mean.copy(), first.std.copy()
     for fold in np.unique(first.folds):
         held = first.folds == fold
-        winner = candidates[squared[:, ~held].sum(axis=1).argmin()]
+        winner = candidates[int(squared[:, ~held].sum(axis=1).argmin())]
         mean[held], std[held] = winner.mean[held], winner.std[held]
     return int(squared.sum(axis=1).argmin()), HeldOut(first.observed, mean, std, first.folds)

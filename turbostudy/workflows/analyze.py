@@ -19,6 +19,8 @@ from turbostudy.studies.results import Result, plain, protect
 from turbostudy.studies.study import MAX_VARIABLES
 from turbostudy.studies.table_runs import column_names, implied_variable, rows_where, runs_of
 from turbostudy.tables import Table, without_unit
+lazy from turbostudy.workflows.analysis import conclude
+lazy from turbostudy.workflows.analysis.case import Case
 
 MAX_ROWS = 1_000_000
 MAX_RESPONSES = 1000
@@ -82,10 +84,6 @@ def analyze(
     groups = None if group is None else pd.Series(source.texts(group), name=group)
     if groups is not None and groups.nunique() < 2:
         raise InputError(f"--group: '{group}' has one value, so no group can be held out")
-
-    # Imported late, so that a mistake in the table is answered at once.
-    from turbostudy.workflows.analysis import conclude
-    from turbostudy.workflows.analysis.case import Case
 
     case = Case(
         title=source.path.name,

@@ -1,18 +1,22 @@
 """`ask`: hand out the next designs, to be run elsewhere."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+lazy import pandas as pd
 
 from turbostudy import progress
 from turbostudy.errors import InputError, listing
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.files import make_folder
+lazy from turbostudy.spreadsheets import sheet_names, write_table
+lazy from turbostudy.studies.driver import prepare_coarse
+lazy from turbostudy.studies.results import protect
+lazy from turbostudy.studies.session import running
+lazy from turbostudy.studies.told import Told, expected_responses, headed
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from turbostudy.studies.journal import Journal, Run
     from turbostudy.studies.planner import Planner
     from turbostudy.studies.setup import Setup
@@ -34,12 +38,6 @@ def ask(
     path = folder / FILE_NAME if to is None else Path(to)
     if path.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{path}: must end in {' or '.join(_SUFFIXES)}")
-
-    from turbostudy.files import make_folder
-    from turbostudy.spreadsheets import write_table
-    from turbostudy.studies.driver import prepare_coarse
-    from turbostudy.studies.results import protect
-    from turbostudy.studies.session import running
 
     with progress.shown(), running(setup, folder) as planner:
         journal = planner.journal
@@ -67,9 +65,6 @@ def _next_runs(planner: Planner, count: int | None) -> list[Run]:
 
 
 def _sheet(setup: Setup, journal: Journal, runs: list[Run]) -> pd.DataFrame:
-    import pandas as pd
-
-    from turbostudy.studies.told import expected_responses, headed
 
     study = setup.study
     headers = {"run": "run"} | ({"point": "point"} if study.points else {})
@@ -88,8 +83,6 @@ def _sheet(setup: Setup, journal: Journal, runs: list[Run]) -> pd.DataFrame:
 
 def _spare_untold(path: Path, setup: Setup, journal: Journal) -> None:
     """Refuse to write over a file, unless it is an earlier sheet with nothing in it that the journal lacks."""
-    from turbostudy.spreadsheets import sheet_names
-    from turbostudy.studies.told import Told
 
     if not path.exists() or len(path.read_bytes().strip().splitlines()) < 2:
         return

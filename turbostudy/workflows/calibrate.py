@@ -19,6 +19,8 @@ from turbostudy.reports.sections.compressor import score_sentence, score_table
 from turbostudy.spreadsheets import write_table
 from turbostudy.workflows.map import familiarity, output_folder
 from turbostudy.workflows.train import model_section
+lazy from turbostudy.physics.torque_converter import Converter, MeasuredCurve, calibrate
+lazy from turbostudy.physics.torque_converter.calibration import BLADE_ANGLES, LOSS_CONSTANTS
 
 _MOST_FOLDS = 3
 
@@ -84,8 +86,6 @@ def _held_out(lines: SpeedLines, calibration: Calibration) -> list[pd.DataFrame]
 
 
 def _converter(measured: Path | None) -> list[str]:
-    from turbostudy.physics.torque_converter import Converter, MeasuredCurve, calibrate
-    from turbostudy.physics.torque_converter.calibration import BLADE_ANGLES, LOSS_CONSTANTS
 
     if measured is None:
         raise InputError("give the measured curve too: a table of speed_ratio, torque_ratio and, if known, k_factor")

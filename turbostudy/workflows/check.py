@@ -5,15 +5,14 @@ from pathlib import Path
 
 from turbostudy.errors import listing
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.studies.driver import prepare_coarse
+lazy from turbostudy.studies.planner import Planner
+lazy from turbostudy.studies.session import rehearse
 
 
 def check(study: Path, out: Path | None = None, scheduler: str | None = None) -> list[str]:
     """Raises InputError as `run` would; otherwise says what `run` would do."""
     setup, folder = open_study(study, out)
-
-    from turbostudy.studies.driver import prepare_coarse
-    from turbostudy.studies.planner import Planner
-    from turbostudy.studies.session import rehearse
 
     journal, _ = rehearse(setup, folder)
     if setup.study.evaluator.kind != "manual":

@@ -11,6 +11,7 @@ from turbostudy.reports.verdict import model_sentence
 from turbostudy.reports.wording import label
 from turbostudy.spreadsheets import write_workbook
 from turbostudy.studies.results import Result
+lazy from turbostudy.surrogates.export import c_source, program_of, python_source
 
 _DEFAULT_NAMES = ("surrogate.py", "surrogate.c", "runs.xlsx")
 
@@ -37,13 +38,11 @@ def _notes(result: Result) -> list[str]:
 
 
 def _python(result: Result, file: Path) -> None:
-    from turbostudy.surrogates.export import program_of, python_source
 
     write_text(file, python_source(program_of(result.models), _notes(result)))
 
 
 def _c(result: Result, file: Path) -> None:
-    from turbostudy.surrogates.export import c_source, program_of
 
     write_text(file, c_source(program_of(result.models), _notes(result), file.stem))
 

@@ -7,6 +7,8 @@ from turbostudy.errors import InputError, RunFailed
 from turbostudy.studies.journal import Journal
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.physics.geometry.writers import FORMATS, write_row
+lazy from turbostudy.studies.results import Result
 
 
 def geometry(
@@ -23,7 +25,6 @@ def geometry(
 
     With no `run`, it is the recommended design, or else the baseline.
     """
-    from turbostudy.physics.geometry.writers import FORMATS, write_row
 
     setup, folder = open_study(study, out)
     journal = Journal.read(folder)
@@ -46,7 +47,6 @@ def geometry(
 
 
 def _recommended(folder: Path) -> int | None:
-    from turbostudy.studies.results import Result
 
     if not (folder / "summary.json").is_file():
         return None

@@ -19,6 +19,8 @@ from turbostudy.studies.results import Result, protect
 from turbostudy.studies.run_table import returned_names, run_table
 from turbostudy.studies.setup import Setup
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.workflows.analysis import conclude
+lazy from turbostudy.workflows.analysis.case import Case
 
 
 def report(target: Path, out: Path | None = None) -> Result:
@@ -45,8 +47,6 @@ def report(target: Path, out: Path | None = None) -> Result:
 
 
 def conclude_study(setup: Setup, journal: Journal) -> Result:
-    from turbostudy.workflows.analysis import conclude
-    from turbostudy.workflows.analysis.case import Case
 
     study, space = setup.study, setup.space
     table = run_table(setup, journal)

@@ -1,7 +1,5 @@
 """`run`: plan, evaluate, optimise, analyse and report; or carry on from where that stopped."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +7,9 @@ from turbostudy import progress as bars
 from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.studies.driver import drive
+lazy from turbostudy.studies.session import running
+lazy from turbostudy.workflows.report import conclude_study
 
 if TYPE_CHECKING:
     from turbostudy.studies.planner import Planner
@@ -36,10 +37,6 @@ def run(
         raise InputError(f"workers = {workers} must be at least 1 and at most {MAX_WORKERS}")
     setup, folder = open_study(study, out)
 
-    # Imported late, so that a mistake in the study file is answered at once.
-    from turbostudy.studies.driver import drive
-    from turbostudy.studies.session import running
-
     options = {"same_evaluator": same_evaluator, "retry_failed": retry_failed}
     with bars.shown(progress), running(setup, folder, **options) as planner:
         try:
@@ -51,6 +48,5 @@ def run(
 
 
 def _conclude(planner: Planner) -> Result:
-    from turbostudy.workflows.report import conclude_study
 
     return conclude_study(planner.setup, planner.journal)

@@ -1,7 +1,5 @@
 """`tell`: take the results of runs that were made elsewhere."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +10,10 @@ from turbostudy.errors import InputError, listing
 from turbostudy.studies.journal import FILE_NAME
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.studies.results import protect
+lazy from turbostudy.studies.session import running
+lazy from turbostudy.studies.told import Told
+lazy from turbostudy.workflows.report import conclude_study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,11 +43,6 @@ def tell(study: str | Path | Study, results: str | Path | pd.DataFrame, out: str
     setup, folder = open_study(study, out)
     if not (folder / FILE_NAME).is_file():
         raise InputError(f"{folder}: holds no runs to match results with; start with `turbostudy ask`, or check --out")
-
-    from turbostudy.studies.results import protect
-    from turbostudy.studies.session import running
-    from turbostudy.studies.told import Told
-    from turbostudy.workflows.report import conclude_study
 
     given = Path(results) if isinstance(results, str | Path) else results
     protect(folder, [given] if isinstance(given, Path) else [])

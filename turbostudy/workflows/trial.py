@@ -5,15 +5,14 @@ from pathlib import Path
 
 from turbostudy.errors import StudyStopped
 from turbostudy.workflows.session import open_study
+lazy from turbostudy.studies.driver import drive
+lazy from turbostudy.studies.run_table import run_table
+lazy from turbostudy.studies.session import running
 
 
 def trial(study: Path, out: Path | None = None, scheduler: str | None = None) -> Iterator[str]:
     """Lines to show. The design is the first without a success; if it fails, StudyStopped gives the log."""
     setup, folder = open_study(study, out)
-
-    from turbostudy.studies.driver import drive
-    from turbostudy.studies.run_table import run_table
-    from turbostudy.studies.session import running
 
     with running(setup, folder) as planner:
         journal = planner.journal

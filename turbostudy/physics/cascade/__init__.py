@@ -1,5 +1,22 @@
 """Blade sections in cascade: their shapes, and correlations for their turning and loss."""
 
-import lazy_loader
+lazy from turbostudy.physics.cascade.blade_to_blade import BladeToBlade
+lazy from turbostudy.physics.cascade.coordinates import TabulatedSection
+lazy from turbostudy.physics.cascade.correction import Correction
+lazy from turbostudy.physics.cascade.correlations import correlate
+lazy from turbostudy.physics.cascade.flow import Inflow, Performance
+lazy from turbostudy.physics.cascade.model import Cascade
+lazy from turbostudy.physics.cascade.sections import BladeSection
+lazy from turbostudy.physics.cascade.turbine_section import TurbineSection
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "BladeSection",
+    "BladeToBlade",
+    "Cascade",
+    "Correction",
+    "Inflow",
+    "Performance",
+    "TabulatedSection",
+    "TurbineSection",
+    "correlate",
+]

@@ -84,7 +84,8 @@ class BladeToBlade:
         height = 1 / np.interp(panels.nodes.real, panels.stations, contraction)
         defect, extra, expansion = 0 * plain, 0 * contraction, contraction
         layer, viscosity = np.empty((3, len(plain))), 1 / inflow.reynolds
-        relaxation, last_error, last_step = 0.7, math.inf, 0 * defect
+        relaxation, last_error = 0.7, math.inf
+        last_step: Floats = 0 * defect
         for _ in range(_MOST_PASSES):
             speed = plain + panels.from_defect @ defect + panels.from_extra @ extra
             mean = panels.passage_mean(inlet, speed, defect, expansion)

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
+lazy from scipy.interpolate import Akima1DInterpolator
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed, hint, located
 from turbostudy.physics.cascade import outline as shapes
 from turbostudy.physics.cascade.sections import SHAPE_FACTORS, BladeSection
+lazy from turbostudy.physics.columns import required
+lazy from turbostudy.tables import read_table
 
 FAMILIES = ("turbine", *SHAPE_FACTORS)
 _FEWEST, _MOST = 20, 5000
@@ -67,8 +70,6 @@ class TabulatedSection:
     @classmethod
     def read(cls, path: Path, family: str, solidity: float) -> Self:
         """From a table with the columns x and y."""
-        from turbostudy.physics.columns import required
-        from turbostudy.tables import read_table
 
         table = read_table(path)
         x, y = required(table, "x"), required(table, "y")
@@ -156,7 +157,6 @@ class TabulatedSection:
 
 
 def _resampled(side: Floats, points: int) -> Floats:
-    from scipy.interpolate import Akima1DInterpolator
 
     s = shapes.arc_length(side)
     wanted = s[-1] * (1 - np.cos(np.linspace(0, np.pi, points))) / 2

@@ -60,7 +60,8 @@ class Cascade:
             result, more = correlate(section, inflow), {}
         else:
             solution = BladeToBlade(section).solve(inflow)
-            result, more = solution.performance, {"peak_mach": solution.mach.max(), "separated": solution.separated}
+            result = solution.performance
+            more = {"peak_mach": float(solution.mach.max()), "separated": solution.separated}
         if self.correction is not None and math.isfinite(result.loss):
             result = self.correction(section, inflow, result)
         if any(map(math.isnan, result)):

@@ -7,6 +7,7 @@ and back along the pressure side. It runs anticlockwise, and its last point repe
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.interpolate import CubicSpline
 
 from turbostudy.arrays import Floats, Mask
 from turbostudy.errors import RunFailed
@@ -91,7 +92,6 @@ def spread(curve: Floats, count: int, longest: float, turn: float, at_ends: floa
     Steps are in proportion to `longest` where it is straight, to `turn` radians where it is tight, and to
     `at_ends`; one step is within about a fifth of the next.
     """
-    from scipy.interpolate import CubicSpline
 
     s = arc_length(curve)
     step = 1 / (1 / longest + abs(curvature(curve)) / turn)

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.interpolate import PchipInterpolator
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed, hint
@@ -88,8 +89,6 @@ class BladeSection:
 
     def half_thickness(self, along: Floats) -> Floats:
         if self.family in _ORDINATES:
-            from scipy.interpolate import PchipInterpolator
-
             x, y = np.array(_ORDINATES[self.family]) / 100
             half, nose, tail = PchipInterpolator(np.sqrt(x), y)(np.sqrt(along)) * self.thickness / 0.1, 0.0, y[-1]
         else:

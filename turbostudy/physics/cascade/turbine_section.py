@@ -9,9 +9,10 @@ import cmath
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import RunFailed
@@ -150,7 +151,7 @@ class TurbineSection:
         return 2 * math.sin((throat.angle - edge.angle) / 2) / abs(edge.point - throat.point)
 
 
-def _arc(centre: complex, radius: float, start: float, end: float, points: int) -> Floats:
+def _arc(centre: complex, radius: float, start: float, end: float, points: int) -> NDArray[Any]:
     """Between two slopes, without its last point."""
     return centre + 1j * radius * np.exp(1j * np.linspace(start, end, points, endpoint=False))
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+lazy from scipy.interpolate import CubicSpline
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import RunFailed
@@ -103,7 +104,6 @@ class ConverterCurve:
 
     def _peak(self) -> dict[str, float]:
         """Up to coupling, on a spline of torque ratio. Freewheeling points lie past a kink, so they only bound it."""
-        from scipy.interpolate import CubicSpline
 
         ratios, shares = self["speed_ratio"], self["stator_share"]
         held = np.ones(len(ratios), dtype=bool) if self["past_coupling"].any() else shares > _UNLOADED

@@ -53,7 +53,7 @@ def settled_value(monitor: Monitor, tolerance: float = TOLERANCE, scale: float =
 
 def _short(values: Floats, tolerance: float, scale: float) -> float:
     tail = values[-max(3, len(values) // 3) :]
-    if np.ptp(tail) > tolerance * max(abs(tail.mean()), scale):
+    if np.ptp(tail) > tolerance * max(abs(float(tail.mean())), scale):
         raise Unsettled(f"is still changing after its {len(values)} points")
     return float(tail.mean())
 

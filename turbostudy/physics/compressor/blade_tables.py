@@ -89,11 +89,11 @@ def _check_edges(table: Table, leading: Floats, trailing: Floats, chord: Floats,
 def _thicknesses(table: Table, chord: Floats) -> dict[str, Floats]:
     """Over the chord."""
     if has(table, "t_max_m") and np.isnan(optional(table, "tmax_over_c")).any():
-        thickness: Floats = required(table, "t_max_m", 0, chord.min() / 2) / chord
+        thickness: Floats = required(table, "t_max_m", 0, float(chord.min()) / 2) / chord
     else:
         thickness = required(table, "tmax_over_c", 0, 0.5)
     nose, tail, radius = (
-        optional(table, name, _ZERO, chord.max() / 4) for name in ("t_le_m", "t_te_m", "edge_radius_m")
+        optional(table, name, _ZERO, float(chord.max()) / 4) for name in ("t_le_m", "t_te_m", "edge_radius_m")
     )
     return {"thickness": thickness} | {
         name: np.minimum(first_known(given / chord, 2 * radius / chord, USUAL_EDGE), thickness)

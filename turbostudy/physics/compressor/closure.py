@@ -1,7 +1,5 @@
 """What the solver asks of a closure, and the closure that adds up the correlations."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

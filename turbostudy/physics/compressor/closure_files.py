@@ -13,6 +13,8 @@ from turbostudy.files import read_text, write_text
 from turbostudy.physics.compressor.closure import CORRELATIONS, Closure, Correlations
 from turbostudy.physics.compressor.constants import CONSTANTS
 from turbostudy.physics.compressor.residuals import FEATURE_COUNT, Residuals
+lazy from turbostudy.physics.compressor.learned import Learned
+lazy from turbostudy.surrogates import load_model, save_model
 
 FORMAT_VERSION = 1
 DEFAULT = "corrected"
@@ -41,9 +43,6 @@ def _shipped(name: str) -> Closure:
 def _read(path: Path) -> Closure:
     try:
         if zipfile.is_zipfile(path):
-            from turbostudy.physics.compressor.learned import Learned
-            from turbostudy.surrogates import load_model
-
             return Learned(**load_model(path))
         stored = json.loads(read_text(path))
         if stored["version"] <= FORMAT_VERSION:
@@ -73,8 +72,6 @@ def _correlations(stored: dict[str, Any]) -> Correlations:
 def save_closure(closure: Closure, path: str | Path) -> None:
     """Write fitted constants as JSON, or a surrogate closure as .npz."""
     if not isinstance(closure, Correlations):
-        from turbostudy.surrogates import save_model
-
         save_model(dict(vars(closure)), path)
         return
 

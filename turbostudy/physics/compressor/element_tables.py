@@ -37,11 +37,11 @@ class ElementData:
     def __len__(self) -> int:
         return len(self.elements)
 
-    def subset(self, kept: Mask) -> "ElementData":
+    def subset(self, kept: Mask) -> ElementData:
         return ElementData(*(values[kept] for values in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: Sequence["ElementData"]) -> "ElementData":
+    def joined(cls, parts: Sequence[ElementData]) -> ElementData:
         empty = cls(np.zeros(0, ELEMENT), np.zeros((0, 2)), np.zeros(0, str), np.zeros(0, str), np.zeros(0))
         return cls(*(np.concatenate([getattr(part, name) for part in (empty, *parts)]) for name in vars(empty)))
 
@@ -147,7 +147,7 @@ def _with_flow(e: Records, table: Table, family: str, row: str) -> ElementData:
         across = np.interp(np.linspace(0, 1, 21), e["span"][order], e["velocity_ratio"][order])
         e["row_velocity_ratio"][order] = across.mean()
     e["swirl_change"] = (r[0] * swirl[0] - r[1] * swirl[1]) / (r.mean(axis=0) * w[0])
-    e["diffusion"] = list(map(diffusion_factor, e["speed_ratio"], e["swirl_change"], e["solidity"]))
+    e["diffusion"] = list(map(diffusion_factor, e["speed_ratio"], e["swirl_change"], e["solidity"], strict=True))
     cp, exponent = GAMMA / (GAMMA - 1) * AIR.constant, GAMMA / (GAMMA - 1)
     t1 = (w[0] / e["mach1"]) ** 2 / (GAMMA * AIR.constant)
     totals = t1 + w[0] ** 2 / (2 * cp) + (blade_speed**2 - blade_speed[0] ** 2) / (2 * cp)

@@ -186,7 +186,7 @@ class Iteration:
                 f"the {('deviation', 'loss')[which]} of {self.grid.names[k]} does not settle, "
                 f"{self.elements['span'][k, j]:.0%} of the span from the hub"
             )
-        return f"the streamlines do not settle at {self.grid.places[np.abs(step.position).max(axis=1).argmax()]}"
+        return f"the streamlines do not settle at {self.grid.places[int(abs(step.position).max(axis=1).argmax())]}"
 
 
 _LEAST, _MOST = np.array([-15.0, 0.0]), np.array([35.0, MOST_LOSS])

@@ -1,7 +1,5 @@
 """An axial compressor as data: its walls and its blade rows. SI units; angles in degrees."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

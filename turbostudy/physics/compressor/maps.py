@@ -51,7 +51,7 @@ class CompressorMap:
         speeds: Sequence[float] = (),
         points: int = 16,
         measured: pd.DataFrame | None = None,
-    ) -> "CompressorMap":
+    ) -> CompressorMap:
         speeds = sorted(set(map(float, speeds or _usual_speeds(measured))))
         if len(speeds) > MOST_SPEEDS:
             raise InputError(f"{len(speeds)} speeds are too many; give up to {MOST_SPEEDS}")

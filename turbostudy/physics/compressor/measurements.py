@@ -59,7 +59,9 @@ def measured_points(machine: Machine, path: Path | None = None) -> pd.DataFrame:
             "mass_flow": flow,
             "pressure_ratio": ratio,
             "temperature_ratio": heating,
-            "efficiency": first_known(efficiency, np.array(list(map(adiabatic_efficiency, ratio, heating)))),
+            "efficiency": first_known(
+                efficiency, np.array(list(map(adiabatic_efficiency, ratio, heating, strict=True)))
+            ),
             "throttle": flow * np.sqrt(heating) / ratio,
         }
     )
@@ -133,7 +135,7 @@ class Score:
     choke_flow_rms_pct: float | None  # None if no line is choked
 
     @classmethod
-    def of(cls, comparisons: Iterable[pd.DataFrame]) -> "Score":
+    def of(cls, comparisons: Iterable[pd.DataFrame]) -> Score:
         """Pooled over the results of `compare`."""
         table = pd.concat(list(comparisons))
         rise, efficiency = table["pressure_rise_error_pct"].abs(), table["efficiency_error_points"].abs()

@@ -1,13 +1,11 @@
 """A converged operating point."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
 
 from turbostudy.arrays import Floats
 from turbostudy.physics.cascade.losses import MOST_LOSS
@@ -15,9 +13,6 @@ from turbostudy.physics.compressor.grid import Grid
 from turbostudy.physics.compressor.iteration import TOLERANCE, Iteration
 from turbostudy.physics.compressor.records import Records
 from turbostudy.physics.gas import AIR, adiabatic_efficiency, pressure, sound_speed_squared, temperature
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +88,6 @@ class OperatingPoint:
 
     def profiles(self) -> pd.DataFrame:
         """A line a blade element. Angles are in the row's frame, signed so that camber is positive."""
-        import pandas as pd
 
         edges, e = self.grid.rows["edge"], self.elements
         columns = {

@@ -4,11 +4,11 @@ Arrays of them are (stations, streamlines) or (rows, streamlines), from inlet to
 A blade element's angles are in its row's frame, signed so that camber is positive; 1 is its inlet and 2 its exit.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Records: TypeAlias = Any  # a numpy array of one of these types, or one item of it
+type Records = Any  # a numpy array of one of these types, or one item of it
 
 
 def _record(floats: str, integers: str = "") -> np.dtype:

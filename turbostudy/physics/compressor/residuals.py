@@ -60,7 +60,7 @@ class Residuals:
     scatter: Floats  # (2,): the rms of the residuals
 
     @classmethod
-    def fit(cls, elements: Records, residuals: Floats) -> "Residuals":
+    def fit(cls, elements: Records, residuals: Floats) -> Residuals:
         blank = cls(_features(elements).round(3), residuals, np.sqrt(np.mean(residuals**2, axis=0)))
         return cls(blank.features, cho_solve((blank._factor, True), residuals), blank.scatter)
 

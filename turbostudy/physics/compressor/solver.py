@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.optimize import brentq
 
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed
@@ -49,7 +50,7 @@ class Compressor:
         radii = np.linspace(first["r_hub"], first["r_tip"], streamlines)
         self.fractions = (radii**2 - radii[0] ** 2) / (radii[-1] ** 2 - radii[0] ** 2)
 
-    def with_closure(self, closure: Closure) -> "Compressor":
+    def with_closure(self, closure: Closure) -> Compressor:
         """Quicker than a new one, as the blades' passages are not measured again."""
         other = object.__new__(Compressor)
         vars(other).update(vars(self), closure=closure, _grids={})
@@ -175,7 +176,6 @@ class Compressor:
         )
 
     def _bracketed(self, rpm: float, target: Target, tolerance: float) -> OperatingPoint:
-        from scipy.optimize import brentq
 
         def shortfall(point: OperatingPoint) -> float:
             """Positive if the throttle must open."""

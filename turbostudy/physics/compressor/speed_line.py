@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.optimize import minimize_scalar
 
 from turbostudy.physics.compressor.iteration import NotConverged
 from turbostudy.physics.compressor.point import OperatingPoint
@@ -152,7 +153,6 @@ class SpeedLine:
 
     def peak_near(self, points: Sequence[OperatingPoint]) -> OperatingPoint:
         """The same, sought about the best of these, which are in order of throttle."""
-        from scipy.optimize import minimize_scalar
 
         tried = list(points)
         best = int(np.nanargmax([point.efficiency for point in tried]))

@@ -53,7 +53,7 @@ class TrainingData:
     lines: Sequence[SpeedLines] = field(default_factory=list)
 
     @classmethod
-    def of(cls, machines: Sequence[Machine], *tables: ElementData) -> "TrainingData":
+    def of(cls, machines: Sequence[Machine], *tables: ElementData) -> TrainingData:
         measured = [machine for machine in machines if "measured" in machine.tables]
         lines = [SpeedLines(checked(machine, "correlations"), measured_points(machine)) for machine in measured]
         return cls(ElementData.joined([*tables, *map(machine_elements, machines)]), lines)
@@ -62,7 +62,7 @@ class TrainingData:
     def families(self) -> list[str]:
         return list(dict.fromkeys([*self.elements.family.tolist(), *(each.family for each in self.lines)]))
 
-    def without(self, *families: str) -> "TrainingData":
+    def without(self, *families: str) -> TrainingData:
         lines = [each for each in self.lines if each.family not in families]
         return TrainingData(self.elements.subset(~np.isin(self.elements.family, families)), lines)
 

@@ -13,6 +13,7 @@ from turbostudy.physics.compressor.element_tables import MOST_ELEMENTS, ElementD
 from turbostudy.physics.compressor.machine import Machine
 from turbostudy.physics.compressor.machine_file import SHIPPED, load_machine, shipped_machines
 from turbostudy.physics.compressor.training import TrainingData, train_corrected
+lazy from turbostudy.physics.compressor.learned import train_learned
 
 TRAINABLE = ("corrected", "svr", "gpr")
 TRIALS = 100
@@ -49,7 +50,6 @@ def train(name: str, data: TrainingData, trials: int = TRIALS) -> Closure:
         raise InputError(f"there are {len(data.elements):,} blade elements in all; keep up to {MOST_ELEMENTS:,}")
     if name == "corrected":
         return train_corrected(data)
-    from turbostudy.physics.compressor.learned import train_learned
 
     return train_learned(data.elements, name, trials)
 

@@ -1,5 +1,6 @@
 """Blades in three dimensions, and the files that meshers and CAD read."""
 
-import lazy_loader
+lazy from turbostudy.physics.geometry.blade_row import BladeRow
+lazy from turbostudy.physics.geometry.writers import write_row
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["BladeRow", "write_row"]

@@ -11,6 +11,9 @@ from scipy.optimize import least_squares
 from turbostudy.arrays import Floats
 from turbostudy.errors import InputError, RunFailed, hint
 from turbostudy.physics.torque_converter.converter import Converter
+lazy from turbostudy.physics import cfd
+lazy from turbostudy.physics.columns import filled, optional, refuse_lookalikes, required
+lazy from turbostudy.tables import read_table
 
 LOSS_CONSTANTS = ("friction_factor", "shock_factor")
 BLADE_ANGLES = tuple(f"{element}{edge}_angle" for element in ("pump_", "", "stator_") for edge in ("inlet", "exit"))
@@ -33,9 +36,6 @@ class MeasuredCurve:
     @classmethod
     def read(cls, path: str | Path) -> Self:
         """From a table of speed_ratio, torque_ratio and perhaps k_factor or torque_factor; or from CFD exports."""
-        from turbostudy.physics import cfd
-        from turbostudy.physics.columns import filled, optional, refuse_lookalikes, required
-        from turbostudy.tables import read_table
 
         if Path(path).is_dir() or "torque_ratio" not in (table := read_table(path)):
             try:

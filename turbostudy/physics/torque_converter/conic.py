@@ -90,7 +90,7 @@ class Conic:
         offset = length * (slope_of(inlet_angle) + slope_of(exit_angle)) / 2
         return cls(length, inlet_angle, exit_angle, offset, conic_factor)
 
-    def with_scroll(self, meridian: Meridian, scroll_angle: float) -> "Conic":
+    def with_scroll(self, meridian: Meridian, scroll_angle: float) -> Conic:
         """The same curve with the offset that gives this scroll angle."""
         first, last = (self.length * slope for slope in self._slopes)
 

@@ -1,7 +1,5 @@
 """What every evaluator offers a study."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext

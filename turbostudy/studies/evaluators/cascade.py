@@ -1,7 +1,5 @@
 """The built-in plane cascade, of compressor or turbine sections."""
 
-from __future__ import annotations
-
 import hashlib
 import math
 from collections.abc import Mapping
@@ -17,6 +15,9 @@ from turbostudy.pictures import Picture
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
 from turbostudy.studies.evaluators.model_inputs import ModelInputs
 from turbostudy.studies.outcome import Point
+lazy from turbostudy.physics.cascade import drawings
+lazy from turbostudy.physics.cascade.drawings import blade_row
+lazy from turbostudy.physics.cascade.measured import learn
 
 if TYPE_CHECKING:
     from turbostudy.physics.geometry import BladeRow
@@ -41,8 +42,6 @@ class CascadeEvaluator(Evaluator):
             shape = physics.TabulatedSection.read(context.folder / section.coordinates, section.section, 1.0)
             self._model = replace(self._model, shape=shape)
         if section.measured:
-            from turbostudy.physics.cascade.measured import learn
-
             self._model, account = learn(self._model, context.folder / section.measured, section.constants)
             self.description += f" {account}"
         self.identity = {"the built-in model": [MODEL_VERSION, section.section, section.model]} | {
@@ -69,7 +68,6 @@ class CascadeEvaluator(Evaluator):
         return self._model.responses(self._inputs.own(inputs))
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
-        from turbostudy.physics.cascade import drawings
 
         cascades = {}
         for name, inputs in designs.items():
@@ -81,7 +79,6 @@ class CascadeEvaluator(Evaluator):
         return [*drawings.geometry_pictures(cascades), *drawings.mach_picture(cascades), losses]
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
-        from turbostudy.physics.cascade.drawings import blade_row
 
         values: dict[str, Any] = {name: each.default for name, each in parameters.SIZE.items()} | self._inputs.own(
             inputs

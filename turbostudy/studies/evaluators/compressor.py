@@ -1,7 +1,5 @@
 """The built-in axial compressor."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,6 +13,8 @@ from turbostudy.settings import Count
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
 from turbostudy.studies.evaluators.model_inputs import ModelInputs, require_whole_blades
 from turbostudy.studies.outcome import Point
+lazy from turbostudy.physics.compressor.blade_shapes import blade_rows
+lazy from turbostudy.physics.compressor.drawings import blade_pictures, performance_pictures
 
 if TYPE_CHECKING:
     from turbostudy.physics.geometry import BladeRow
@@ -82,7 +82,6 @@ class CompressorEvaluator(Evaluator):
         }
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
-        from turbostudy.physics.compressor.drawings import blade_pictures, performance_pictures
 
         lines, machines = {}, {}
         for name, inputs in designs.items():
@@ -94,7 +93,6 @@ class CompressorEvaluator(Evaluator):
         return performance_pictures(lines) + [picture for each in versions for picture in blade_pictures(each)]
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
-        from turbostudy.physics.compressor.blade_shapes import blade_rows
 
         values = self._inputs.own(inputs)
         machine = physics.varied(self._machine, values)

@@ -11,6 +11,7 @@ from turbostudy.physics.geometry import BladeRow, write_row
 from turbostudy.settings import OneOrMore, Section, explained
 from turbostudy.studies.evaluators.base import Context, Evaluator
 from turbostudy.studies.outcome import Point
+lazy from turbostudy.studies.evaluators import EvaluatorKind
 
 
 class GeometrySection(Section):
@@ -30,7 +31,6 @@ class Geometry:
     """The machine takes those of the study's inputs that are its parameters."""
 
     def __init__(self, section: GeometrySection, context: Context) -> None:
-        from turbostudy.studies.evaluators import EvaluatorKind
 
         self._section = section
         with located("geometry.machine"):

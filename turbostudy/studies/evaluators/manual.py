@@ -11,7 +11,7 @@ from turbostudy.studies.evaluators.readings import ReadingEvaluator, ReadingKeys
 class ManualEvaluator(ReadingEvaluator):
     description = "Results were obtained outside turbostudy, and told to it."
 
-    def __init__(self, section: "ManualSection", context: Context) -> None:
+    def __init__(self, section: ManualSection, context: Context) -> None:
         super().__init__(section, context)
         self.identity = {}  # telling a folder again reads it anew
 

@@ -37,7 +37,7 @@ def check(text: str, samples: Samples, *, script: bool = False) -> set[str]:
                 if re.search(r"\d{4}", form):  # so wide a field is a slip, and could fill the memory
                     raise ValueError(form)
                 as_text(value, form)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 raise InputError(
                     f"{{{{{name}:{form}}}}} cannot format {value!r}; use one of Python's formats, such as .4f"
                 ) from None

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_serializer, field_validator
+lazy from pymoo.core.variable import Binary, Choice, Integer
+lazy from pymoo.problems import get_problem
 
 from turbostudy.errors import InputError, listing, located
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
@@ -90,7 +92,6 @@ class PymooSection(EvaluatorSection):
 def _made(problem: Any, options: Mapping[str, Any]) -> Any:
     if not isinstance(problem, str):
         return problem
-    from pymoo.problems import get_problem
 
     try:
         return get_problem(problem, **options)
@@ -128,7 +129,6 @@ def completed(tables: dict[str, Any]) -> dict[str, Any]:
 
 
 def _variables(problem: Any) -> dict[str, dict[str, Any]]:
-    from pymoo.core.variable import Binary, Choice, Integer
 
     if getattr(problem, "vars", None) is None:
         if not problem.has_bounds():

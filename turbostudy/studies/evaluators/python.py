@@ -22,11 +22,11 @@ from turbostudy.studies.evaluators.python_values import values_read
 from turbostudy.studies.journal import Run
 from turbostudy.studies.outcome import Outcome, Point, Record, Task
 
-_VALUES = "a value that it reads"
+_CODE, _VALUES = "the code", "a value that it reads"
 
 
 class PythonEvaluator(Evaluator):
-    def __init__(self, section: "PythonSection", context: Context) -> None:
+    def __init__(self, section: PythonSection, context: Context) -> None:
         function, self.vectorized = section.function, section.vectorized
         self.memory = section.memory and section.memory * 1e9
         # A function that shares state with its caller, such as a list that counts calls, works only in its process.
@@ -37,13 +37,17 @@ class PythonEvaluator(Evaluator):
             self._source = path, _ = (context.folder / file).resolve(), name
             modules = local_modules(path)
             self._function = _load(path, name, list(modules))
-            self.identity = {"the function's name": name, "the code": sorted(map(digest, modules.values()))}
+            trees = list(modules.values())
+            self.identity = {"the function's name": name}
             self.description = f"Results come from the Python function {function}."
         else:
             self._function = function
             tree = function_tree(getattr(function, "func", function))
-            self.identity = {"the code": [digest(tree)] if tree else None, _VALUES: values_read(function)}
+            trees = [tree] if tree else []
+            self.identity = {_VALUES: values_read(function)}
             self.description = f"Results come from the Python function {_name(function)}."
+        self.identity = {**self.identity, _CODE: sorted(map(digest, trees)) or None}
+        self._code_as_once_stored = sorted(digest(tree, ignored="") for tree in trees)  # by 0.1.0 on Python 3.15
         _check_arguments(self._function, context.inputs)
         names = returned_names(self._function)
         self.responses = None if names is None else dict.fromkeys(names, "")
@@ -83,7 +87,8 @@ class PythonEvaluator(Evaluator):
         before, now = identity.get(_VALUES, {}), self.identity.get(_VALUES, {})
         if changed := [name for name in now if before.get(name, now[name]) != now[name]]:
             raise InputError(f"{_VALUES} has changed ({listing(changed)})")
-        return super().reconcile({**identity, _VALUES: self.identity.get(_VALUES)}, runs)
+        settled = [_VALUES, _CODE] if identity.get(_CODE) == self._code_as_once_stored else [_VALUES]
+        return super().reconcile({**identity, **{phrase: self.identity.get(phrase) for phrase in settled}}, runs)
 
     def travelling(self) -> AbstractContextManager[None]:
         return nullcontext() if self._source else own_code_by_value(self._function)

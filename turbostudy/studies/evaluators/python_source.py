@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any
 
 
-def digest(tree: ast.AST) -> str:
-    """The same for sources that differ only in comments, docstrings, layout or Python version."""
+def digest(tree: ast.AST, ignored: str = "is_lazy") -> str:
+    """The same for sources that differ only in comments, docstrings, layout or Python version.
+
+    Imports have had the `ignored` field since Python 3.15.
+    """
 
     def tokens(node: Any) -> Iterator[str]:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
@@ -18,7 +21,7 @@ def digest(tree: ast.AST) -> str:
         if isinstance(node, ast.AST):
             yield f"{type(node).__name__}("
             for name, value in ast.iter_fields(node):
-                if inside := list(tokens(value)):
+                if name != ignored and (inside := list(tokens(value))):
                     yield from (f"{name}=", *inside)
             yield ")"
         elif isinstance(node, list):
@@ -56,7 +59,7 @@ def local_modules(path: Path) -> dict[Path, ast.AST]:
 def function_tree(function: Callable[..., Any]) -> ast.AST | None:
     try:
         return ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    except (OSError, TypeError, SyntaxError):
+    except OSError, TypeError, SyntaxError:
         return None
 
 

@@ -12,6 +12,7 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+lazy import cloudpickle
 
 _VALUES = (bool, int, float, complex, str, bytes, type(None), np.number, np.ufunc, PurePath)
 _STORES = ("STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR")
@@ -72,7 +73,6 @@ def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
 @contextmanager
 def own_code_by_value(function: Any) -> Iterator[None]:
     """Pickle the user's own modules as they stand, since importing them afresh would lose what was set at run time."""
-    import cloudpickle
 
     installed = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
     homes = {getattr(getattr(function, "func", function), "__module__", None)}

@@ -1,7 +1,5 @@
 """Reading a run's responses from the files that its solver wrote."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -20,6 +18,8 @@ from turbostudy.studies.evaluators.base import Context, Evaluator
 from turbostudy.studies.evaluators.run_files import ReadSection, RunFile, RunFiles, inside_the_run
 from turbostudy.studies.outcome import Outcome, Point
 from turbostudy.units import convert
+lazy from turbostudy.physics.cfd.converter import curve_pictures
+lazy from turbostudy.physics.torque_converter.calibration import MeasuredCurve
 
 
 def without_reading(identity: Mapping[str, Any]) -> dict[str, Any]:
@@ -75,8 +75,6 @@ class ReadingEvaluator(Evaluator):
             "the converter": converter.model_dump(exclude={"measured"}, exclude_defaults=True),
         }
         if converter.measured is not None:
-            from turbostudy.physics.torque_converter.calibration import MeasuredCurve
-
             self.files = [context.folder / converter.measured]
             self._test = MeasuredCurve.read(self.files[0])
 
@@ -135,7 +133,6 @@ class ReadingEvaluator(Evaluator):
     def result_pictures(self, results: Mapping[str, Sequence[Outcome]]) -> list[Picture]:
         if self._converter is None:
             return []
-        from turbostudy.physics.cfd.converter import curve_pictures
 
         curves = {name: _curve(outcomes) for name, outcomes in results.items()}
         if self._test is None:

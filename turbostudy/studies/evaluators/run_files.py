@@ -12,6 +12,7 @@ from turbostudy.physics import cfd
 from turbostudy.physics.cfd.json_values import read_json
 from turbostudy.settings import Number, Section
 from turbostudy.studies.marks import is_mark
+lazy from turbostudy.tables import without_unit
 
 LOG_NAME = "turbostudy.log"
 
@@ -100,7 +101,6 @@ class RunFiles:
             kept = {name: value for name, value in export.items() if not isinstance(value, str) or _is_number(value)}
             marks = {name.replace(".", "_"): (value, "") for name, value in export.items() if is_mark(name)}
             return marks | {name.replace(".", "_"): (_number(value), "") for name, value in kept.items()}
-        from turbostudy.tables import without_unit
 
         history = isinstance(export, cfd.History)
         names = export.monitors if history else filter(export.holds_numbers, filter(None, export.header))

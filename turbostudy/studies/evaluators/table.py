@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
+lazy import pandas as pd
 
 from turbostudy.doe.space import Space
 from turbostudy.errors import InputError, RunFailed, located
@@ -12,16 +13,14 @@ from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSect
 from turbostudy.studies.journal import Run
 from turbostudy.studies.outcome import RESERVED, Point, Task
 from turbostudy.units import convert
+lazy from turbostudy.studies.junk import junk_causes
+lazy from turbostudy.tables import read_table
 
 
 class TableEvaluator(Evaluator):
     """Rows that repeat a design are averaged. A design with no value, or only junk, is a failed run."""
 
     def __init__(self, file: str, context: Context) -> None:
-        import pandas as pd
-
-        from turbostudy.studies.junk import junk_causes
-        from turbostudy.tables import read_table
 
         if len(context.inputs) > len(context.variables):
             raise InputError("a table takes no constants or operating points; give each point's results a column")

@@ -1,7 +1,5 @@
 """The built-in torque converter."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -15,6 +13,8 @@ from turbostudy.settings import OneOrMore
 from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSection
 from turbostudy.studies.evaluators.model_inputs import ModelInputs, require_whole_blades
 from turbostudy.studies.outcome import Point
+lazy from turbostudy.physics.torque_converter.drawings import geometry_pictures, performance_pictures
+lazy from turbostudy.physics.torque_converter.solids import blade_rows
 
 MODEL_VERSION = 1  # raise when a change to the physics alters results, so that old runs are not mixed in
 
@@ -66,12 +66,10 @@ class TorqueConverterEvaluator(Evaluator):
         return self._converter(inputs).circuit.characteristics()
 
     def blade_rows(self, inputs: Point) -> list[BladeRow]:
-        from turbostudy.physics.torque_converter.solids import blade_rows
 
         return blade_rows(self._converter(inputs))
 
     def pictures(self, designs: Mapping[str, Point]) -> list[Picture]:
-        from turbostudy.physics.torque_converter.drawings import geometry_pictures, performance_pictures
 
         converters = {}
         for name, inputs in designs.items():

@@ -13,7 +13,7 @@ class Order(NamedTuple):
     stated: bool = True  # whether the timeout is the user's own
     together: bool = False
 
-    def parts(self) -> "list[Order]":
+    def parts(self) -> list[Order]:
         """The orders that each get a claim, and the timeout, of their own."""
         return [self] if self.together else [Order([task], self.timeout, self.stated) for task in self.tasks]
 

@@ -108,7 +108,7 @@ class Claim:
                 return time.time() - self.path.stat().st_mtime < (SILENCE_SECONDS if owner else _UNSIGNED_SECONDS)
             process = psutil.Process(owner["pid"])
             return abs(process.create_time() - owner["born"]) < 5 and is_alive(process)
-        except (FileNotFoundError, psutil.Error):
+        except FileNotFoundError, psutil.Error:
             return False
 
     def wait(self) -> list[Record] | None:

@@ -16,6 +16,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+lazy from distributed import KilledWorker
+
 from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.evaluators.base import Evaluator
 from turbostudy.studies.executors.base import Order
@@ -99,7 +101,7 @@ class DaskExecutor:
         if time.monotonic() - self._counted > 0.5:
             try:
                 self._threads, self._counted = sum(self._client.nthreads().values()), time.monotonic()
-            except (OSError, AttributeError):  # a closed client has no scheduler
+            except OSError, AttributeError:  # a closed client has no scheduler
                 raise _scheduler_lost() from None
         return max(min(self._threads, self._most or self._threads), 1)
 
@@ -111,7 +113,6 @@ class DaskExecutor:
         future.add_done_callback(self._ended.put)
 
     def collect(self, timeout: float | None) -> list[tuple[Order, list[Record]]]:
-        from distributed import KilledWorker
 
         try:
             future = self._ended.get(timeout=min(1.0, 1.0 if timeout is None else timeout))

@@ -14,7 +14,6 @@ from typing import Any
 
 import cloudpickle
 
-import turbostudy
 from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.evaluators.base import Evaluator
 from turbostudy.studies.executors.base import Order
@@ -91,7 +90,7 @@ class Slot:
             return self._ask(order, again=False)
         raise StudyStopped(f"worker processes end as soon as they start; see {self._folder / LOG_NAME}")
 
-    def _aftermath(self, order: Order, process: "subprocess.Popen[bytes]", seconds: float) -> list[Record]:
+    def _aftermath(self, order: Order, process: subprocess.Popen[bytes], seconds: float) -> list[Record]:
         """What a dead worker had stored, and the end of the part that it died in."""
         kill_tree(process.pid, patience=2)
         records = []
@@ -104,12 +103,12 @@ class Slot:
                 records += part.timed_out() if late else part.ending(_death(process.returncode, seconds))
         return records
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         if not (self._folder / FOLDER_NAME).is_dir():
             raise StudyStopped(f"a worker cannot see {self._folder}; every machine needs it at that same path")
         with (self._folder / LOG_NAME).open("ab") as log:
             return subprocess.Popen(
-                [sys.executable, "-P", "-u", "-c", _START, str(Path(turbostudy.__file__).parents[1])],
+                [sys.executable, "-P", "-u", "-c", _START, str(Path(__file__).parents[3])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -137,7 +136,7 @@ class Slot:
                 process.stdin.close()
 
 
-def _let_go(process: "subprocess.Popen[bytes]") -> None:
+def _let_go(process: subprocess.Popen[bytes]) -> None:
     """Wait for a worker that is idle or has died; the end of its input tells it to leave."""
     for pipe in (process.stdin, process.stdout):
         with suppress(OSError):

@@ -1,7 +1,5 @@
 """The kinds of `[design]` and `[validation]`. A new kind is a class here and a place in `DesignKind`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 

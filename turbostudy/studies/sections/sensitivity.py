@@ -9,6 +9,7 @@ from turbostudy.doe.space import Space
 from turbostudy.doe.variables import Choice, Tolerance
 from turbostudy.errors import InputError, hint
 from turbostudy.settings import Count, Number, OneOrMore, Section
+lazy from turbostudy.doe.distributions import STDS_IN_TOLERANCE, toleranced
 
 Positive = Annotated[Number, Field(gt=0)]
 
@@ -33,7 +34,6 @@ class DistributionSection(Section):
 
     def build(self, value: float) -> Any:
         """A frozen distribution of scipy.stats whose mean is `centre`, or else `value`."""
-        from turbostudy.doe.distributions import STDS_IN_TOLERANCE, toleranced
 
         tolerance = self.tolerance or (self.std or 0) * STDS_IN_TOLERANCE[self.distribution]
         return toleranced(self.distribution, value if self.centre is None else self.centre, tolerance)

@@ -5,9 +5,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, PrivateAttr, model_validator
+lazy import pandas as pd
 
 from turbostudy.errors import InputError
 from turbostudy.settings import Count, OneOrMore, Section
+lazy from turbostudy.surrogates.catalog import make_model
+lazy from turbostudy.tables import read_table
 
 
 class ModelSection(Section):
@@ -41,7 +44,6 @@ class ModelSection(Section):
         return self.model_extra or {}
 
     def build(self) -> Any:
-        from turbostudy.surrogates.catalog import make_model
 
         return make_model(self.kind, **self.options)
 
@@ -53,10 +55,6 @@ class ModelSection(Section):
                 'kind = "multi_fidelity" and cheap = "FILE", a table of cheap runs, go together; give both'
             )
         if self.cheap is not None:
-            import pandas as pd
-
-            from turbostudy.tables import read_table
-
             table = read_table(folder / self.cheap)
             designs = pd.DataFrame({name: table.column(header) for name, header in headers.items()})
             complete = designs.notna().all(axis=1).to_numpy()

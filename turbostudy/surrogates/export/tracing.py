@@ -53,7 +53,7 @@ _REDUCING = {"sum": "add", "prod": "multiply", "max": "maximum", "min": "minimum
 class Step:
     kind: str
     size: int
-    sources: tuple["Step", ...] = ()
+    sources: tuple[Step, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
 
 
@@ -84,7 +84,7 @@ def _positions(shape: tuple[int, ...], start: int = 0) -> Ints:
     return np.arange(start, start + math.prod(shape)).reshape(shape)
 
 
-def _mapped(function: str, *operands: Any) -> "Traced":
+def _mapped(function: str, *operands: Any) -> Traced:
     shape = np.broadcast_shapes(*map(np.shape, operands))
     sources = tuple(
         step_of(each)
@@ -95,7 +95,7 @@ def _mapped(function: str, *operands: Any) -> "Traced":
     return Traced(Step("map", math.prod(shape), sources, {"function": function}), shape)
 
 
-def _product(a: Any, b: Any) -> "Traced":
+def _product(a: Any, b: Any) -> Traced:
     left, right = np.shape(a), np.shape(b)
     if len(right) > 2:
         raise TypeError("a stacked matrix product cannot be traced")
@@ -103,7 +103,7 @@ def _product(a: Any, b: Any) -> "Traced":
     return Traced(Step("dot", m * n, (step_of(a), step_of(b)), {"m": m, "k": left[-1], "n": n}), left[:-1] + right[1:])
 
 
-def _reduced(function: str, array: "Traced", axis: Any = None, keepdims: bool = False) -> "Traced":
+def _reduced(function: str, array: Traced, axis: Any = None, keepdims: bool = False) -> Traced:
     shape, step = list(array.shape), array.step
     axes = list(range(len(shape))) if axis is None else [each % len(shape) for each in np.atleast_1d(axis)]
     for each in axes:
@@ -121,7 +121,7 @@ def _clipped(array: Any, low: Any = None, high: Any = None) -> Any:
     return array if high is None else np.minimum(array, high)
 
 
-def _mean(array: "Traced", axis: Any = None, keepdims: bool = False) -> Any:
+def _mean(array: Traced, axis: Any = None, keepdims: bool = False) -> Any:
     total = _reduced("add", array, axis, keepdims)
     return total / (array.size // total.size)
 
@@ -155,22 +155,22 @@ class Traced(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         raise TypeError("a traced array has no values to branch on")
 
-    def _rearranged(self, rearrange: Callable[[Ints], Any]) -> "Traced":
+    def _rearranged(self, rearrange: Callable[[Ints], Any]) -> Traced:
         """Whatever numpy would do to the elements' positions, it does to the elements."""
         index = np.asarray(rearrange(_positions(self.shape)))
         return Traced(_picked(self.step, index), index.shape)
 
-    def __getitem__(self, key: Any) -> "Traced":
+    def __getitem__(self, key: Any) -> Traced:
         return self._rearranged(lambda positions: positions[key])
 
     @property
-    def T(self) -> "Traced":
+    def T(self) -> Traced:
         return self._rearranged(np.transpose)
 
-    def reshape(self, *shape: Any) -> "Traced":
+    def reshape(self, *shape: Any) -> Traced:
         return self._rearranged(lambda positions: positions.reshape(*shape))
 
-    def solved_by(self, lower: Any) -> "Traced":
+    def solved_by(self, lower: Any) -> Traced:
         options = {"rows": len(self), "columns": self.size // len(self)}
         packed = step_of(lower[np.tri(len(self), dtype=bool)])
         return Traced(Step("solve", self.size, (packed, self.step), options), self.shape)
@@ -191,7 +191,7 @@ class Traced(NDArrayOperatorsMixin):
         return _call(name, self, *arguments, **options)
 
     sum, prod, mean, max, min, clip, copy, ravel = map(
-        partialmethod, [_method] * 8, ("sum", "prod", "mean", "max", "min", "clip", "copy", "ravel")
+        partialmethod, [_method] * 8, ("sum", "prod", "mean", "max", "min", "clip", "copy", "ravel"), strict=True
     )
 
 

@@ -1,9 +1,0 @@
-from .blade_to_blade import BladeToBlade as BladeToBlade
-from .coordinates import TabulatedSection as TabulatedSection
-from .correction import Correction as Correction
-from .correlations import correlate as correlate
-from .flow import Inflow as Inflow
-from .flow import Performance as Performance
-from .model import Cascade as Cascade
-from .sections import BladeSection as BladeSection
-from .turbine_section import TurbineSection as TurbineSection
