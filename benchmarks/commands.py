@@ -112,6 +112,7 @@ def report(folder, _):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         start = time.perf_counter()
         page.goto(path.as_uri())
+        page.get_by_role("link", name="The front and the runs").click()  # parts are drawn as they come into view
         page.wait_for_selector("table.runs td", state="attached")
         print(f"its report, {path.stat().st_size / 1e6:.1f} MB, opens in {time.perf_counter() - start:.2f} s")
 

@@ -12,7 +12,7 @@ MOST_RUNS = 20_000
 
 def drawn_runs(result: Result, most: int = MOST_RUNS) -> pd.DataFrame:
     """The runs with a `run stage` column: all of them, or an even sample with the baseline and the front."""
-    runs = result.runs.assign(**{"run stage": result.details["stages"]})
+    runs = result.runs.copy().assign(**{"run stage": result.details["stages"]})
     found = result.summary.get("optimization", {})
     special = [result.summary.get("baseline"), found.get("recommended"), *found.get("front", [])[:most]]
     return runs[runs["run"].isin(special) | (np.arange(len(runs)) % -(-len(runs) // most) == 0)]
