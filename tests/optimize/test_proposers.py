@@ -171,3 +171,18 @@ def test_only_a_run_behind_a_ridge_marks_another_basin():
 
     unit = np.array([[0.2], [0.0], [0.38], [0.85], [1.0]])
     assert [basin.centre.item() for basin in other_basins(unit, cost(unit), cost)] == [0.85]
+
+
+def test_no_coarse_run_is_bought_while_the_doubt_lies_in_a_limit_that_it_lacks():
+    def fine(d):
+        return {"f": d.x0 + d.x1 + 0.2 * d.x2**2, "h": np.sin(9 * d.x0) * np.cos(7 * d.x1) + d.x2 - 0.8}
+
+    def bought(goal):
+        space = cube(3)
+        rough = evaluated(hypercube_design(space, 6, seed=1).points, lambda d: {"f": fine(d)["f"]}).assign(h=np.nan)
+        runs = evaluated(hypercube_design(space, 7, seed=0).points, fine)
+        history = History(space, goal, runs, 40, coarse=History(space, goal, rough, 6))
+        return len(PROPOSERS[0].propose_coarse(history, 0.1, 1, np.random.default_rng(0)))
+
+    assert bought(Goal.parse([], ["f"], [])) == 1
+    assert bought(Goal.parse([], ["f"], ["h >= 0"])) == 0

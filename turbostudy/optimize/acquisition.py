@@ -189,6 +189,11 @@ class Acquisition:
         untried = np.array([key not in self._taken for key in self.space.keys(designs)], dtype=bool)
         return untried & (self.space.shortfall(designs) == 0)
 
+    def deciding(self, design: Columns) -> list[int]:
+        """The quantities on which a design's worth hangs: the objectives, and the limits that it may miss."""
+        doubtful = np.flatnonzero(self._foresee(design).by_limit[:, 0] < -0.01) + self._objectives
+        return [*range(self._objectives), *doubtful.tolist()]
+
     def _foresee(self, designs: Columns, limits: Sequence[int] | None = None) -> _Forecast:
         count, limits = self._objectives, range(len(self._bounds)) if limits is None else limits
         means, stds = self.outlook(designs, [*range(count), *(count + index for index in limits)])

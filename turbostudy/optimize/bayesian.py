@@ -49,7 +49,9 @@ class SurrogateProposer:
             beliefs = outlook.beliefs if isinstance(outlook, RobustOutlook) else outlook
             while len(picks) <= count:
                 pick = acquisition.best(rng)
-                if not len(history.space.fresh(pick, history.coarse.designs)) or beliefs.coarse_share(pick) <= cost:
+                if not len(history.space.fresh(pick, history.coarse.designs)):
+                    break
+                if beliefs.coarse_share(pick, acquisition.deciding(pick) if beliefs is outlook else None) <= cost:
                     break
                 picks.append(pick)
                 acquisition.expect(pick)

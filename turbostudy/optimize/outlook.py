@@ -71,10 +71,11 @@ class Beliefs:
         x = self.features(designs)
         return replace(self, each=[belief.expecting(x) for belief in self.each])
 
-    def coarse_share(self, design: Columns) -> float:
-        """The most that a coarse run at this design would take off the variance of any quantity, as a share."""
-        parts = [each.parts(self.features(design)) for each in self.each if isinstance(each, Corrected)]
-        return max(((coarse**2 / (coarse**2 + fine**2)).item() for _, coarse, fine in parts), default=0.0)
+    def coarse_share(self, design: Columns, wanted: Sequence[int] | None = None) -> float:
+        """The share that a coarse run at this design would take off the summed variance of the `wanted` quantities."""
+        x, beliefs = self.features(design), [self.each[index] for index in wanted or range(len(self.each))]
+        removed = sum(each.parts(x)[1].item() ** 2 for each in beliefs if isinstance(each, Corrected))
+        return removed / sum(each(x)[1].item() ** 2 for each in beliefs)
 
 
 def log_chance_within(low: float, high: float, mean: Floats, std: Floats) -> Floats:
