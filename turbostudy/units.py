@@ -3,13 +3,11 @@
 import re
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 lazy import pint
 
 from turbostudy.errors import InputError
-
-Quantity = TypeVar("Quantity")
 
 # Spellings that pint refuses or misreads: to it, Nm is a yarn count, cfm a length, mil an angle,
 # R the gas constant, and 1/min is radians a minute.

@@ -25,6 +25,7 @@ _DARING = (1.8, 1.5, 0.6)  # the factor on standard deviations at the start, mid
 # Until the last of the budget, a near miss of a limit is worth its lesson.
 _PATIENT_UNTIL = (0.5, 0.8)  # the shares of the budget between which this fades
 _LENIENCE = 0.7  # the share of a limit's log probability, down to -3, that is forgiven
+_SURELY_MET = -0.01  # the log probability from which a limit is no concern
 _ALIKE = 0.01  # the rms distance, in ranges, within which two designs teach the same
 _SLIGHT_GAIN = 1e-3  # of the step from the best run to a poor one
 _POLISH_FROM = 0.9  # of the budget
@@ -137,7 +138,7 @@ class Acquisition:
         merit = self._merit(designs, forecast, basin)
         scores = merit(designs, forecast)
         # Limits that no contender comes near are left out of the search, and checked at its end.
-        near = np.flatnonzero(forecast.by_limit[:, np.argsort(-scores)[:60]].min(axis=1) < -0.01).tolist()
+        near = np.flatnonzero(forecast.by_limit[:, np.argsort(-scores)[:60]].min(axis=1) < _SURELY_MET).tolist()
 
         def climbed(limits: list[int] | None) -> Floats:
             def score(unit: Floats) -> Floats:
@@ -191,7 +192,7 @@ class Acquisition:
 
     def deciding(self, design: Columns) -> list[int]:
         """The quantities on which a design's worth hangs: the objectives, and the limits that it may miss."""
-        doubtful = np.flatnonzero(self._foresee(design).by_limit[:, 0] < -0.01) + self._objectives
+        doubtful = np.flatnonzero(self._foresee(design).by_limit[:, 0] < _SURELY_MET) + self._objectives
         return [*range(self._objectives), *doubtful.tolist()]
 
     def _foresee(self, designs: Columns, limits: Sequence[int] | None = None) -> _Forecast:

@@ -1,7 +1,7 @@
 """`ask`: hand out the next designs, to be run elsewhere."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 lazy import pandas as pd
 
@@ -12,14 +12,12 @@ from turbostudy.workflows.session import open_study
 lazy from turbostudy.files import make_folder
 lazy from turbostudy.spreadsheets import sheet_names, write_table
 lazy from turbostudy.studies.driver import prepare_coarse
+lazy from turbostudy.studies.journal import Journal, Run
+lazy from turbostudy.studies.planner import Planner
 lazy from turbostudy.studies.results import protect
 lazy from turbostudy.studies.session import running
+lazy from turbostudy.studies.setup import Setup
 lazy from turbostudy.studies.told import Told, expected_responses, headed
-
-if TYPE_CHECKING:
-    from turbostudy.studies.journal import Journal, Run
-    from turbostudy.studies.planner import Planner
-    from turbostudy.studies.setup import Setup
 
 FILE_NAME = "to_run.csv"
 _SUFFIXES = (".csv", ".xlsx")

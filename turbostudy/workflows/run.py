@@ -1,19 +1,16 @@
 """`run`: plan, evaluate, optimise, analyse and report; or carry on from where that stopped."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from turbostudy import progress as bars
 from turbostudy.errors import InputError, StudyStopped
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
 lazy from turbostudy.studies.driver import drive
+lazy from turbostudy.studies.planner import Planner
+lazy from turbostudy.studies.results import Result
 lazy from turbostudy.studies.session import running
 lazy from turbostudy.workflows.report import conclude_study
-
-if TYPE_CHECKING:
-    from turbostudy.studies.planner import Planner
-    from turbostudy.studies.results import Result
 
 MAX_WORKERS = 1000
 

@@ -3,22 +3,18 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from turbostudy import progress
 from turbostudy.errors import InputError, listing
 from turbostudy.studies.journal import FILE_NAME
 from turbostudy.studies.study import Study
 from turbostudy.workflows.session import open_study
-lazy from turbostudy.studies.results import protect
+lazy from turbostudy.studies.results import Result, protect
 lazy from turbostudy.studies.session import running
 lazy from turbostudy.studies.told import Told
 lazy from turbostudy.workflows.report import conclude_study
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from turbostudy.studies.results import Result
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from turbostudy.physics.cfd.exports import read_designs
 from turbostudy.physics.cfd.gathering import export_files, gather
 from turbostudy.physics.cfd.settling import Unsettled, settled_value
 from turbostudy.tables import Table, without_unit
-from turbostudy.units import Quantity, convert
+from turbostudy.units import convert
 
 FRAME = Path("DataFrame")  # what messages call a table that is no file
 _SETTING = re.compile(r"([A-Za-z]\w*)=([-+]?[\d.]*\d(?:e[-+]?\d+)?|[A-Za-z][A-Za-z\d]*)")
@@ -103,7 +103,7 @@ def _rows(table: Table, units: dict[str, str]) -> list[dict[str, str]]:
     return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
 
 
-def _in_first_unit(value: Quantity, unit: str, name: str, units: dict[str, str]) -> Quantity:
+def _in_first_unit[Quantity](value: Quantity, unit: str, name: str, units: dict[str, str]) -> Quantity:
     """In the unit that the column first had."""
     return convert(value, unit, units.setdefault(name, unit)) if unit else value
 

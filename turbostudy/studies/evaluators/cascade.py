@@ -16,7 +16,6 @@ from turbostudy.studies.evaluators.base import Context, Evaluator, EvaluatorSect
 from turbostudy.studies.evaluators.model_inputs import ModelInputs
 from turbostudy.studies.outcome import Point
 lazy from turbostudy.physics.cascade import drawings
-lazy from turbostudy.physics.cascade.drawings import blade_row
 lazy from turbostudy.physics.cascade.measured import learn
 
 if TYPE_CHECKING:
@@ -86,7 +85,7 @@ class CascadeEvaluator(Evaluator):
         section, inflow = self._model.build(values)
         chord = values["chord"] / 1000
         span = chord * (inflow.aspect_ratio if math.isfinite(inflow.aspect_ratio) else 1)
-        return [blade_row(section, chord, round(values["blades"]), span)]
+        return [drawings.blade_row(section, chord, round(values["blades"]), span)]
 
 
 class CascadeSection(EvaluatorSection):
